@@ -1,0 +1,176 @@
+-- Who may do what, enforced by Postgres. `db upgrade` applies this file after the migrations.
+--
+-- Triggers do the work of row-level security, which would rule out COPY. Those on big tables
+-- run once a statement. No function here has more rights than its caller.
+
+CREATE OR REPLACE FUNCTION store.is_admin() RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT pg_has_role(session_user, 'inductdb_admin', 'MEMBER')
+        OR pg_has_role(session_user, (SELECT nspowner FROM pg_namespace WHERE nspname = 'store'),
+            'MEMBER')
+$$;
+
+CREATE OR REPLACE VIEW store.held_batches AS
+SELECT * FROM store.batches WHERE state = 'running' AND login = session_user;
+
+-- A worker acts for the user whose training it holds.
+CREATE OR REPLACE FUNCTION store.acts_for(who text) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT store.is_admin()
+        OR (who = session_user AND pg_has_role(session_user, 'inductdb_member', 'MEMBER'))
+        OR EXISTS (SELECT FROM store.held_batches WHERE work = 'training' AND owner = who)
+$$;
+
+-- A name belongs to whoever made its first version.
+CREATE OR REPLACE FUNCTION store.name_owner(of_kind text, of_name text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT owner FROM store.entries WHERE (kind, name) = (of_kind, of_name) ORDER BY id LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION store.owns_entry(entry int) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT store.acts_for(store.name_owner(kind, name)) FROM store.entries WHERE id = entry
+$$;
+
+-- guard(keys, condition, message): each distinct value of the keys must meet the condition.
+CREATE OR REPLACE FUNCTION store.guard() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE refused boolean;
+BEGIN
+    IF store.is_admin() THEN RETURN NULL; END IF;
+    EXECUTE format(
+        'SELECT EXISTS (SELECT FROM (SELECT DISTINCT %s FROM changed OFFSET 0) c'
+        ' WHERE (%s) IS NOT TRUE)', TG_ARGV[0], TG_ARGV[1]
+    ) INTO refused;
+    IF refused THEN RAISE insufficient_privilege USING MESSAGE = TG_ARGV[2]; END IF;
+    RETURN NULL;
+END $$;
+
+DO $$
+DECLARE
+    rule record;
+    event text;
+    yours CONSTANT text := 'only its owner or an admin can change that';
+    held CONSTANT text := 'results can be stored only for a batch that you hold';
+BEGIN
+    FOR rule IN SELECT * FROM (VALUES
+        ('entries', '{INSERT,DELETE}', 'kind, name, owner',
+            'store.acts_for(coalesce(store.name_owner(c.kind, c.name), c.owner))'
+            ' AND (store.acts_for(c.owner) OR c.owner <> ALL (ARRAY('
+            ' SELECT owner FROM store.entries WHERE (kind, name) = (c.kind, c.name))))',
+            'that name belongs to another user, so choose another'),
+        ('spaces item_forms memberships sets set_rows set_responses', '{INSERT,UPDATE,DELETE}',
+            'entry_id', 'store.owns_entry(c.entry_id)', yours),
+        ('imported_models', '{INSERT,DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
+        ('imported_scores', '{INSERT,DELETE}', 'imported_id',
+            'store.owns_entry((SELECT entry_id FROM store.imported_models'
+            ' WHERE id = c.imported_id))', yours),
+        ('removed_participants', '{INSERT,DELETE}', 'set_name',
+            'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
+        ('matrices labels batches', '{INSERT}', 'owner', 'store.acts_for(c.owner)', yours),
+        ('jobs', '{INSERT,UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
+        ('job_batches', '{INSERT}', 'job_id',
+            'store.acts_for((SELECT owner FROM store.jobs WHERE id = c.job_id))', yours),
+        ('vectors', '{INSERT}', 'matrix_id, item, batch_id',
+            'EXISTS (SELECT FROM store.held_batches b WHERE (b.id, b.matrix_id)'
+            ' = (c.batch_id, c.matrix_id) AND c.item = ANY (b.items))'
+            ' OR EXISTS (SELECT FROM store.matrices m WHERE m.id = c.matrix_id AND'
+            ' m.kind <> ''verifier'' AND m.created_at = now() AND store.acts_for(m.owner))', held),
+        ('predictions choice_predictions', '{INSERT}', 'model_id, batch_id',
+            'EXISTS (SELECT FROM store.held_batches b'
+            ' WHERE (b.id, b.model_id) = (c.batch_id, c.model_id))', held),
+        ('predictions choice_predictions', '{DELETE}', 'passing', 'c.passing',
+            'only an admin can withdraw predictions')
+    ) AS rules (tables, events, keys, condition, message), string_to_table(tables, ' ') AS name
+    LOOP
+        FOREACH event IN ARRAY rule.events::text[] LOOP
+            EXECUTE format(
+                'CREATE OR REPLACE TRIGGER %I AFTER %s ON store.%I REFERENCING %s TABLE AS changed'
+                ' FOR EACH STATEMENT EXECUTE FUNCTION store.guard(%L, %L, %L)',
+                'guard_' || lower(event), event, rule.name,
+                CASE event WHEN 'INSERT' THEN 'NEW' ELSE 'OLD' END,
+                rule.keys, rule.condition, rule.message
+            );
+        END LOOP;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION store.guard_batch() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    free CONSTANT boolean :=
+        OLD.state = 'pending' OR (OLD.state = 'running' AND OLD.lease_until < clock_timestamp());
+    in_my_job CONSTANT boolean := EXISTS (
+        SELECT FROM store.job_batches JOIN store.jobs j ON j.id = job_id
+        WHERE batch_id = OLD.id AND j.owner = session_user
+    );
+BEGIN
+    IF store.is_admin()
+        -- Reporting on a batch that one holds.
+        OR (OLD.state = 'running' AND OLD.login = session_user
+            AND NEW.state IN ('running', 'pending', 'done', 'failed'))
+        -- Claiming a free one, or giving up on one whose worker is gone.
+        OR (free AND NEW.state = 'running' AND NEW.login = session_user
+            AND (in_my_job OR pg_has_role(session_user, 'inductdb_worker', 'MEMBER')))
+        OR (free AND OLD.state = 'running' AND NEW.state IN ('pending', 'failed'))
+        -- Queueing one's own, or cancelling it when no other job wants it.
+        OR (in_my_job AND to_jsonb(NEW) - 'queued' = to_jsonb(OLD) - 'queued')
+        OR (in_my_job AND NEW.state = 'cancelled' AND OLD.state <> 'done' AND (
+            OLD.state = 'failed' OR NOT EXISTS (
+                SELECT FROM store.job_batches JOIN store.jobs j ON j.id = job_id
+                WHERE batch_id = OLD.id AND NOT j.cancelled
+            )))
+    THEN RETURN NEW;
+    END IF;
+    RAISE insufficient_privilege USING MESSAGE = 'that batch is not yours to change';
+END $$;
+
+CREATE OR REPLACE TRIGGER guard_update BEFORE UPDATE ON store.batches
+FOR EACH ROW EXECUTE FUNCTION store.guard_batch();
+
+ALTER TABLE store.pseudonym_keys ENABLE ROW LEVEL SECURITY;
+DROP POLICY IF EXISTS owners ON store.pseudonym_keys;
+CREATE POLICY owners ON store.pseudonym_keys
+USING (store.acts_for(store.name_owner('set', set_name)));
+
+-- A member is also a reader, and an admin is all three.
+GRANT USAGE ON SCHEMA store, public TO inductdb_reader, inductdb_worker;
+
+GRANT SELECT ON ALL TABLES IN SCHEMA store TO inductdb_reader;
+REVOKE SELECT ON store.pseudonym_keys FROM inductdb_reader;
+GRANT SELECT ON public.stimuli, public.scores, public.score_history, public.options, public.choices,
+    public.choice_history, public.responses, public.response_history, public.item_features,
+    public.categories, public.aliases, public.replies
+TO inductdb_reader;
+
+GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaults, store.matrices,
+    store.vectors, store.spaces, store.item_forms, store.memberships, store.files,
+    store.feature_embeddings, store.arguments, store.choice_lists, store.models, store.llm_replies,
+    store.jobs, store.batches, store.held_batches, store.job_batches
+TO inductdb_worker;
+GRANT SELECT, INSERT, UPDATE, DELETE ON store.workers TO inductdb_worker;
+
+GRANT INSERT ON store.predictions, store.choice_predictions, store.vectors, store.llm_replies,
+    store.files, store.feature_embeddings, store.entries, store.matrices, store.spaces,
+    store.item_forms
+TO inductdb_member, inductdb_worker;
+GRANT UPDATE (state, attempt, failures, lease_until, worker, login, precision, error, started_at,
+    finished_at) ON store.batches
+TO inductdb_member, inductdb_worker;
+
+GRANT INSERT ON store.memberships, store.arguments, store.choice_lists, store.models, store.labels,
+    store.jobs, store.batches, store.job_batches
+TO inductdb_member;
+GRANT INSERT, DELETE ON store.sets, store.set_rows, store.set_responses, store.imported_models,
+    store.imported_scores, store.removed_participants
+TO inductdb_member;
+GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
+GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.memberships,
+    store.predictions, store.choice_predictions
+TO inductdb_member;
+GRANT UPDATE (excluded) ON store.set_responses TO inductdb_member;
+GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;
+GRANT UPDATE (queued) ON store.batches TO inductdb_member;
+
+GRANT ALL ON ALL TABLES IN SCHEMA store TO inductdb_admin;
+GRANT ALL ON ALL SEQUENCES IN SCHEMA store TO inductdb_admin;
+
+-- A message only wakes a worker, so whoever queues or works may use the queues freely.
+GRANT USAGE ON SCHEMA pgmq TO inductdb_member, inductdb_worker;
+GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pgmq
+TO inductdb_member, inductdb_worker;

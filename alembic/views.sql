@@ -1,0 +1,231 @@
+-- The views. `db upgrade` applies this file after the migrations.
+--
+-- Lookups are lateral subqueries fenced with OFFSET 0, so that they stay index probes whatever
+-- the planner believes of a table that has just grown by millions of rows.
+
+CREATE OR REPLACE VIEW store.newest AS
+SELECT * FROM store.entries e
+WHERE NOT EXISTS (
+    SELECT FROM store.entries later
+    WHERE (later.kind, later.name) = (e.kind, e.name) AND later.version > e.version
+);
+
+CREATE OR REPLACE VIEW store.defaults AS
+SELECT DISTINCT ON (e.kind) e.kind, e.name
+FROM store.entries e LEFT JOIN store.chosen_defaults c USING (kind, name)
+WHERE e.kind IN ('space', 'taxonomy', 'embedding', 'network')
+ORDER BY e.kind, c.name IS NULL, e.id;
+
+-- A label as users see it: without the taxonomy and embedding that are the store's defaults.
+CREATE OR REPLACE FUNCTION store.short_label(label text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT split_part(label, ':', 1) || coalesce(':' || string_agg(part, ',' ORDER BY n), '')
+    FROM string_to_table(substring(label FROM ':(.*)'), ',') WITH ORDINALITY AS p (part, n)
+    WHERE part NOT IN (
+        SELECT kind || '=' || name FROM store.defaults WHERE kind IN ('taxonomy', 'embedding')
+    )
+$$;
+
+CREATE OR REPLACE VIEW store.named_models AS
+SELECT DISTINCT ON (model, model_id) *
+FROM (
+    SELECT *, id = max(id) FILTER (WHERE fresh) OVER (PARTITION BY model) AND fresh AS current
+    FROM (
+        SELECT l.id, store.short_label(l.label) AS model, l.model_id, l.spec, l.sources,
+            m.fingerprint, m.kind, m.reads_property, m.compares, m.fitted_on, l.owner, l.created_at,
+            l.sources <@ (l.pinned || ARRAY(SELECT id FROM store.newest WHERE id = ANY (l.sources)))
+                AS fresh
+        FROM store.labels l JOIN store.models m ON m.id = l.model_id
+    ) labelled
+) ranked
+ORDER BY model, model_id, current DESC, id DESC;
+
+CREATE OR REPLACE VIEW store.named_imports AS
+SELECT id, entry_id, 'imported:' || name AS model, digest AS fingerprint,
+    id = max(id) OVER (PARTITION BY entry_id, name) AS current
+FROM store.imported_models;
+
+CREATE OR REPLACE VIEW store.set_versions AS
+SELECT e.id, e.name, e.version, e.id IN (SELECT id FROM store.newest) AS newest,
+    NOT isempty(s.arguments) AS has_arguments, NOT isempty(s.choices) AS has_choices,
+    (SELECT true FROM store.set_responses WHERE entry_id = e.id ORDER BY position LIMIT 1)
+        AS answered
+FROM store.entries e JOIN store.sets s ON s.entry_id = e.id
+OFFSET 0;
+
+-- The rows that hold one argument, in every version of every set.
+CREATE OR REPLACE VIEW store.argument_rows AS
+SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.newest,
+    r.position, r.id, r.argument_id, replace(a.premises, E'\t', ', ') AS premises, a.conclusion,
+    nullif(a.property, '') AS property, a.task, r.effect, r.condition, r.pair,
+    coalesce(r.covariates, '{}') AS covariates,
+    coalesce(h.mean, r.rating) AS human, coalesce(nullif(h.n, 0), r.raters) AS human_n,
+    string_to_array(a.premises, E'\t') AS premise_list
+FROM store.set_versions e
+CROSS JOIN LATERAL (
+    SELECT * FROM store.set_rows
+    WHERE e.has_arguments AND entry_id = e.id AND argument_id IS NOT NULL OFFSET 0
+) r
+LEFT JOIN LATERAL (SELECT * FROM store.arguments WHERE id = r.argument_id OFFSET 0) a ON true
+LEFT JOIN LATERAL (
+    SELECT avg(value) AS mean, count(*) AS n FROM store.set_responses
+    WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND NOT excluded
+) h ON true;
+
+-- The options of the rows that hold a choice. `human` is the share of people who chose the option.
+CREATE OR REPLACE VIEW store.option_rows AS
+SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.newest,
+    r.position, r.id, r.choice_id, o.option::int, o.argument_id,
+    replace(a.premises, E'\t', ', ') AS premises, a.conclusion,
+    nullif(a.property, '') AS property, a.task, r.effect, r.condition, r.pair,
+    coalesce(r.covariates, '{}') AS covariates,
+    coalesce(h.votes / nullif(h.n, 0), r.votes[o.option] / nullif(v.n, 0)) AS human,
+    coalesce(nullif(h.n, 0), v.n::bigint) AS human_n,
+    string_to_array(a.premises, E'\t') AS premise_list
+FROM store.set_versions e
+CROSS JOIN LATERAL (
+    SELECT * FROM store.set_rows
+    WHERE e.has_choices AND entry_id = e.id AND choice_id IS NOT NULL OFFSET 0
+) r
+CROSS JOIN LATERAL unnest((SELECT arguments FROM store.choice_lists WHERE id = r.choice_id))
+    WITH ORDINALITY AS o (argument_id, option)
+LEFT JOIN LATERAL (SELECT * FROM store.arguments WHERE id = o.argument_id OFFSET 0) a ON true
+LEFT JOIN LATERAL (SELECT sum(votes) AS n FROM unnest(r.votes) votes) v ON true
+LEFT JOIN LATERAL (
+    SELECT (count(*) FILTER (WHERE option = o.option))::float8 AS votes, count(*) AS n
+    FROM store.set_responses
+    WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND option > 0 AND NOT excluded
+) h ON true;
+
+-- Each model that may have scored a set version: the computed ones, and those imported for it.
+CREATE OR REPLACE VIEW store.set_models AS
+SELECT s.entry_id, m.model, m.fingerprint, m.current, m.model_id, NULL::int AS imported_id,
+    m.reads_property, m.compares, m.fitted_on
+FROM store.sets s CROSS JOIN store.named_models m
+UNION ALL
+SELECT entry_id, model, fingerprint, current, NULL, id, true, true, '{}' FROM store.named_imports;
+
+CREATE OR REPLACE VIEW public.score_history AS
+SELECT r.stimulus_set, r.position, r.id, r.premises, r.conclusion, r.property, r.effect,
+    r.condition, r.pair, r.covariates, r.human, m.model, m.fingerprint, p.score, p.reason,
+    CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
+        THEN 'the model treats the property as blank' END AS note,
+    m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
+    r.set_version, r.newest AND m.current AS current
+FROM store.argument_rows r
+JOIN store.set_models m USING (entry_id)
+CROSS JOIN LATERAL (
+    SELECT score, reason, batch_id FROM store.predictions
+    WHERE (model_id, argument_id) = (m.model_id, r.argument_id)
+    UNION ALL
+    SELECT score, NULL, NULL FROM store.imported_scores
+    WHERE m.imported_id IS NOT NULL AND (imported_id, position) = (m.imported_id, r.position)
+    OFFSET 0
+) p;
+
+CREATE OR REPLACE VIEW public.choice_history AS
+SELECT r.stimulus_set, r.position, r.id, r.option, r.premises, r.conclusion, r.property, r.effect,
+    r.condition, r.pair, r.covariates, r.human, m.model, m.fingerprint, p.score, p.reason,
+    CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
+        THEN 'the model treats the property as blank' END AS note,
+    m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
+    r.set_version, r.newest AND m.current AS current
+FROM store.option_rows r
+JOIN store.set_models m USING (entry_id)
+CROSS JOIN LATERAL (
+    SELECT score, reason, batch_id FROM store.choice_predictions
+    WHERE (model_id, choice_id, option) = (m.model_id, r.choice_id, r.option)
+    UNION ALL
+    SELECT score, reason, batch_id FROM store.predictions
+    WHERE NOT m.compares AND (model_id, argument_id) = (m.model_id, r.argument_id)
+    UNION ALL
+    SELECT score, NULL, NULL FROM store.imported_scores
+    WHERE (imported_id, position, option) = (m.imported_id, r.position, r.option)
+    OFFSET 0
+) p;
+
+CREATE OR REPLACE VIEW public.scores AS
+SELECT stimulus_set, position, id, premises, conclusion, property, effect, condition, pair,
+    covariates, human, model, fingerprint, score, reason, note, imported, task, human_n,
+    premise_list, batch_id
+FROM public.score_history WHERE current;
+
+CREATE OR REPLACE VIEW public.choices AS
+SELECT stimulus_set, position, id, option, premises, conclusion, property, effect, condition, pair,
+    covariates, human, model, fingerprint, score, reason, note, imported, task, human_n,
+    premise_list, batch_id
+FROM public.choice_history WHERE current;
+
+CREATE OR REPLACE VIEW public.options AS
+SELECT stimulus_set, position, id, option, premises, conclusion, property, effect, condition, pair,
+    covariates, human, task, human_n, premise_list
+FROM store.option_rows WHERE newest;
+
+CREATE OR REPLACE VIEW public.stimuli AS
+SELECT stimulus_set, position, id, premises, conclusion, property, effect, condition, pair,
+    covariates, human, task, human_n, premise_list, 1 AS options
+FROM store.argument_rows WHERE newest
+UNION ALL
+SELECT stimulus_set, position, id, string_agg(premises, ' | ' ORDER BY option),
+    string_agg(conclusion, ' | ' ORDER BY option), min(property), effect, condition, pair,
+    covariates, NULL, min(task), max(human_n), NULL, count(*)::int
+FROM public.options
+GROUP BY stimulus_set, position, id, effect, condition, pair, covariates;
+
+CREATE OR REPLACE VIEW public.response_history AS
+SELECT e.name AS stimulus_set, r.position, r.id,
+    'p' || lpad(to_hex(h.participant), 16, '0') AS participant, h.value,
+    nullif(h.option, 0) AS option, h.repeat, h.excluded,
+    e.version AS set_version, e.newest AS current
+FROM store.set_versions e
+CROSS JOIN LATERAL (SELECT * FROM store.set_rows WHERE e.answered AND entry_id = e.id OFFSET 0) r
+CROSS JOIN LATERAL (
+    SELECT * FROM store.set_responses WHERE (entry_id, position) = (e.id, r.position) OFFSET 0
+) h;
+
+CREATE OR REPLACE VIEW public.responses AS
+SELECT stimulus_set, position, id, participant, value, option, repeat
+FROM public.response_history WHERE current AND NOT excluded;
+
+CREATE OR REPLACE VIEW public.item_features AS
+SELECT e.name AS space, v.item, f.feature,
+    CASE WHEN m.kind = 'verifier' THEN 1 / (1 + exp(-f.value)) ELSE f.value::text::float8 END
+        AS value,
+    CASE WHEN m.kind = 'verifier' THEN f.value END AS logit
+FROM store.newest e
+JOIN store.spaces s ON s.entry_id = e.id
+JOIN store.matrices m ON m.id = s.matrix_id
+JOIN store.vectors v ON v.matrix_id = m.id
+CROSS JOIN LATERAL unnest(m.features, v.vector) AS f (feature, value)
+WHERE f.value <> 'NaN';
+
+CREATE OR REPLACE VIEW public.categories AS
+SELECT e.name AS taxonomy, m.item, m.category, m.typicality
+FROM store.newest e JOIN store.memberships m ON m.entry_id = e.id;
+
+CREATE OR REPLACE VIEW public.aliases AS
+SELECT e.name AS space, f.item, f.form, f.text
+FROM store.newest e JOIN store.item_forms f ON f.entry_id = e.id;
+
+CREATE OR REPLACE VIEW public.replies AS
+SELECT fingerprint, prompt, reply, readable, created_at FROM store.llm_replies;
+
+COMMENT ON VIEW public.stimuli IS
+    'One row for each row of the newest version of each set. A choice joins its options with |.';
+COMMENT ON VIEW public.scores IS
+    'One row for each stimulus row and current model: a score, or the reason for having none.';
+COMMENT ON VIEW public.score_history IS 'As scores, for every version of every set and model.';
+COMMENT ON VIEW public.options IS
+    'One row for each option of a choice, from 1. human is the share of people who chose it.';
+COMMENT ON VIEW public.choices IS 'As scores, for each option of a choice.';
+COMMENT ON VIEW public.choice_history IS 'As choices, for every version of every set and model.';
+COMMENT ON VIEW public.responses IS
+    'One row for each human response that is not excluded. participant is a pseudonym.';
+COMMENT ON VIEW public.response_history IS
+    'As responses, with the excluded ones and every version of every set.';
+COMMENT ON VIEW public.item_features IS
+    'One row for each space, item and feature. A verifier''s value is a probability.';
+COMMENT ON VIEW public.categories IS
+    'One row for each direct member of a category. A higher typicality is more typical.';
+COMMENT ON VIEW public.aliases IS 'The aliases, plurals and display forms of each space''s items.';
+COMMENT ON VIEW public.replies IS 'What language models answered, as they sent it.';

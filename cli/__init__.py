@@ -1,0 +1,1 @@
+"""The `inductdb` command: parse, call, print. Heavy imports wait inside the commands."""

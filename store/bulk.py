@@ -1,0 +1,106 @@
+"""Tables in and out of Postgres, without a Python object for each row where that can be had."""
+
+import hashlib
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+from psycopg import sql
+from psycopg.rows import tuple_row
+
+from inductdb.store.database import Database, Query, Values
+
+CHUNK_ROWS = 50_000
+BINARY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+ARROW_TYPES = {
+    "bool": pa.bool_(),
+    "int2": pa.int64(),
+    "int4": pa.int64(),
+    "int8": pa.int64(),
+    "float4": pa.float64(),
+    "float8": pa.float64(),
+    "text": pa.string(),
+}
+
+
+def csv_chunks(frame: pd.DataFrame) -> Iterator[memoryview]:
+    """Rows as `COPY` reads CSV: text is quoted, so only an unquoted gap is NULL."""
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    for batch in pa.Table.from_pandas(frame, preserve_index=False).to_batches(CHUNK_ROWS):
+        buffer = io.BytesIO()
+        pyarrow.csv.write_csv(batch, buffer, options)
+        yield buffer.getbuffer()
+
+
+def content_digest(*frames: pd.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for frame in frames:
+        digest.update(repr((list(frame.columns), len(frame))).encode())
+        for chunk in csv_chunks(frame):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _copy_statement(table: str, columns: list[str], form: str) -> sql.Composed:
+    return sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
+        sql.Identifier(*table.split(".")),
+        sql.SQL(", ").join(map(sql.Identifier, columns)),
+        sql.SQL(form),
+    )
+
+
+def copy_frame(db: Database, table: str, frame: pd.DataFrame) -> None:
+    with db.connection.cursor().copy(_copy_statement(table, list(frame.columns), "csv")) as copy:
+        for chunk in csv_chunks(frame):
+            copy.write(chunk)
+
+
+def copy_numbers(db: Database, table: str, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Binary `COPY` of arrays without gaps. Each dtype must be its column's type."""
+    layout = [("fields", ">i2")]
+    for name, values in columns.items():
+        layout += [(f"{name} size", ">i4"), (name, values.dtype.newbyteorder(">").str)]
+    rows = np.empty(len(next(iter(columns.values()))), layout)
+    rows["fields"] = len(columns)
+    for name, values in columns.items():
+        rows[f"{name} size"], rows[name] = values.itemsize, values
+    with db.connection.cursor().copy(_copy_statement(table, list(columns), "binary")) as copy:
+        copy.write(BINARY_HEADER)
+        copy.write(rows.view(np.uint8).data)
+        copy.write(b"\xff\xff")
+
+
+def frames(db: Database, query: Query, values: Values = None) -> Iterator[pd.DataFrame]:
+    """A query's result in pieces of bounded size. There is always at least one."""
+    connection = db.connection
+    with connection.transaction(), connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor:
+        cursor.execute(query, values)
+        columns = cursor.description or []
+        while True:
+            rows = cursor.fetchmany(CHUNK_ROWS)
+            cells = zip(*rows, strict=True) if rows else [()] * len(columns)
+            series = [_series(c, d.type_display) for c, d in zip(cells, columns, strict=True)]
+            piece = pd.DataFrame(dict(enumerate(series)))
+            yield piece.set_axis([column.name for column in columns], axis="columns")
+            if len(rows) < CHUNK_ROWS:
+                return
+
+
+def frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:
+    return pd.concat(frames(db, query, values), ignore_index=True)
+
+
+def _series(cells: tuple[Any, ...], postgres_type: str) -> pd.Series:
+    if postgres_type.startswith("numeric") and not postgres_type.endswith("]"):
+        return pd.Series(cells, dtype=float)
+    if postgres_type not in ARROW_TYPES:
+        return pd.Series(cells, dtype=None if cells else object)
+    array = pa.array(cells, ARROW_TYPES[postgres_type])
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return array.to_pandas(types_mapper=nullable.get if array.null_count else None)

@@ -1,0 +1,97 @@
+"""Bhatia's two workbooks: seven sets of ratings, fourteen effects, and his predictions."""
+
+import json
+from collections.abc import Iterator
+
+import pandas as pd
+
+from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
+from inductdb.store.importers.summary import Summary
+from inductdb.store.names import fold
+
+MODELS = [
+    "Feature Overlap",
+    "Feature Overlap - Logit",
+    "DeBERTa - MNLI",
+    "BART - MNLI",
+    "RoBERTa - MNLI",
+    "GPT3 - DaVinci",
+    "GPT3 - Babbage",
+]
+ARGUMENT = {f"PREMISE CATEGORY {n}": f"premise {n}" for n in (1, 2, 3, 4)} | {
+    "CONCLUSION CATEGORY": "conclusion",
+    "PROPERTY": "property",
+}
+# Each sheet's effect, and the columns that the two rows of a pair share.
+EFFECTS = {
+    "Premise Typicality": ("premise-typicality", []),
+    "Premise Similarity": ("similarity", []),
+    "Premise Diversity General": ("diversity-general", []),
+    "Premise Diversity Specific": ("diversity-specific", []),
+    "Conclusion Specificity": ("conclusion-specificity", ["premise 1"]),
+    "Inclusion Fallacy": ("inclusion-fallacy", ["premise 1"]),
+    "Inclusion Fallacy Sloman": ("inclusion-fallacy-sloman", ["source", "number"]),
+    "Monotonicity General": ("monotonicity-general", ["premise 1", "conclusion"]),
+    "Monotonicity Specific": ("monotonicity-specific", ["premise 1", "conclusion"]),
+    "Non-Monotonicity General": ("nonmonotonicity-general", ["premise 1", "conclusion"]),
+    "Non-Monotonicity Specific": ("nonmonotonicity-specific", ["premise 1", "conclusion"]),
+    "Conclusion Typicality": ("conclusion-typicality", []),
+    "Property Type": ("property-type", []),
+    "Property Relevance": ("property-relevance", []),
+}
+COVARIATES = ["typicality", "similarity", "premise similarity", "property type", "match"]
+
+
+def _sheets(source: Loader, file: str) -> dict[str, pd.DataFrame]:
+    book = pd.read_excel(source.files.path(file), sheet_name=None, engine="calamine")
+    own = ARGUMENT | {"DATA": "rating", "EFFECT": "variant"} | {model: model for model in MODELS}
+    return {
+        title: sheet.mask(sheet == -99).rename(columns=lambda c: own.get(c, c.lower()))
+        for title, sheet in book.items()
+    }
+
+
+def _load(source: Loader) -> Iterator[Summary]:
+    columns = list(ARGUMENT.values())
+    sheets = _sheets(source, "data - predictive accuracy.xlsx")
+    rated = pd.concat(sheet.assign(Dataset=title[6:]) for title, sheet in sheets.items())
+    rows = rated[[*columns, "rating", "Dataset"]]
+    yield from source.stimuli("bhatia2023-ratings", rows, rated[MODELS], scale_by="Dataset")
+
+    sheets = _sheets(source, "data - empirical regularities.xlsx")
+    examples = sheets.pop("Osherson Predictions")
+    rows = examples[[*columns, "rating"]].assign(
+        effect=examples["name"],
+        pair=examples["source detail"].str[:-1],
+        group=examples["source detail"].str[-1].map({"a": "high", "b": "low"}),
+    )
+    yield from source.stimuli("bhatia2023-osherson", rows, examples[MODELS])
+
+    _label_properties(source, sheets["Property Type"])
+    sloman = sheets["Inclusion Fallacy Sloman"]
+    sloman["number"] = sloman["source 2"].str[:-1]
+    for title, (effect, shared) in EFFECTS.items():
+        sheet = sheets[title]
+        sheet["effect"], sheet["group"] = effect, sheet["group"].str.lower()
+        sheet["pair"] = pair_up(sheet, shared) if shared else None
+    effects = pd.concat(sheets.values())
+    rows = effects[[*columns, "effect", "group", "pair", "rating", *COVARIATES]]
+    yield from source.stimuli("bhatia2023-effects", rows, effects[MODELS], scale_by="effect")
+
+
+def _label_properties(source: Loader, sheet: pd.DataFrame) -> None:
+    """Say whether each property, and each pair of animals, is anatomical or behavioural."""
+    kinds = json.loads(source.files.path("property_types.json").read_text(encoding="utf-8"))
+    sheet["property type"] = sheet["property"].map(fold).map({fold(p): kinds[p] for p in kinds})
+    matches = source.files.csv("concept_matches.csv").set_index(["premise", "conclusion"])["match"]
+    pairs = pd.MultiIndex.from_frame(sheet[["premise 1", "conclusion"]].map(fold))
+    sheet["match"] = matches.reindex(pairs).to_numpy()
+
+
+BHATIA = Dataset(
+    "bhatia2023",
+    "Seven sets of ratings, stimuli for fourteen effects, and seven models' predictions",
+    "Bhatia (2023), Psychological Review; osf.io/gebqv, in the copy kept by Misra",
+    "None stated",
+    _load,
+)

@@ -1,0 +1,58 @@
+"""Osherson and colleagues' similarities and phenomena, and Rosch's typicality ratings."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.importers.categories import import_categories
+from inductdb.store.importers.similarities import import_similarities
+from inductdb.store.importers.summary import Summary
+
+
+def _osherson(source: Loader) -> Iterator[Summary]:
+    name = "osherson1990"
+    pairs = source.files.csv("osherson_similarities.csv", names=["item 1", "item 2", "value"])
+    yield import_similarities(source.db, source.credited(pairs), name)
+    mammals = pd.DataFrame({"item": sorted({*pairs["item 1"], *pairs["item 2"]})})
+    yield import_categories(source.db, source.credited(mammals.assign(category="mammal")), name)
+
+    arguments = source.files.csv("osherson_phenomena.csv").set_index("query_number")
+    options = {
+        n: arguments[arguments["argument_label"] == label] for n, label in enumerate("AB", 1)
+    }
+    rows = options[1][["phenomenon_name"]].assign(property=options[1]["property"].str.rstrip("."))
+    for n, option in options.items():
+        for k in (1, 2, 3):
+            rows[f"argument {n} premise {k}"] = option[f"p{k}_cat"]
+        rows[f"argument {n} conclusion"] = option["c_cat"]
+        rows[f"votes {n}"] = option["human_votes"]
+    yield from source.stimuli(name, rows)
+
+
+def _rosch(source: Loader) -> Iterator[Summary]:
+    ratings = source.files.csv("rosch1975_ratings.csv")
+    # Her scale runs from 1, the best example, to 7. The store's typicality rises.
+    rows = ratings[["item", "category"]].assign(typicality=(8 - ratings["rating"]).round(2))
+    rows.loc[rows["item"] == "bat", "item"] = rows["category"].map(
+        {"bird": "bat (animal)", "toy": "bat (sporting)"}
+    )
+    yield import_categories(source.db, source.credited(rows), "rosch1975")
+
+
+OSHERSON = Dataset(
+    "osherson1990",
+    "Similarities of ten mammals, their taxonomy, and votes on eleven phenomena",
+    "Osherson, Smith, Wilkie, Lopez and Shafir (1990), Psychological Review 97; typed up by "
+    "Han et al.",
+    "MIT repositories",
+    _osherson,
+)
+ROSCH = Dataset(
+    "rosch1975",
+    "Typicality in ten categories, as 8 minus her rating",
+    "Rosch (1975), Journal of Experimental Psychology: General 104; typed up by Misra, Ettinger "
+    "and Rayz",
+    "MIT repository",
+    _rosch,
+)

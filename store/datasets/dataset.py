@@ -1,0 +1,54 @@
+"""What every public data set provides."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from inductdb.store.database import Database
+from inductdb.store.datasets.download import Files
+from inductdb.store.importers.arguments import import_arguments
+from inductdb.store.importers.predictions import import_predictions
+from inductdb.store.importers.summary import Summary
+
+
+@dataclass
+class Loader:
+    """Hands a data set its files, and marks what it stores with its credit."""
+
+    db: Database
+    files: Files
+    citation: str
+    terms: str
+
+    def credited(self, frame: pd.DataFrame, **details: Any) -> pd.DataFrame:
+        credit = {"citation": self.citation, "terms": self.terms, "files": dict(self.files.hashes)}
+        frame = frame.reset_index(drop=True)
+        frame.attrs = credit | details
+        return frame
+
+    def stimuli(
+        self, name: str, rows: pd.DataFrame, scores: pd.DataFrame | None = None, **details: Any
+    ) -> Iterator[Summary]:
+        """Store a set, and the authors' predictions: a column a model, by row or with an `id`."""
+        yield import_arguments(self.db, self.credited(rows, **details), name)
+        if scores is not None:
+            ids = {} if "id" in scores else {"id": range(len(scores))}
+            yield import_predictions(self.db, scores.assign(**ids).reset_index(drop=True), name)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    holds: str
+    citation: str
+    terms: str
+    load: Callable[[Loader], Iterator[Summary]]
+
+
+def pair_up(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """Pair the nth high row with the nth low row that has the same keys. Others get no pair."""
+    turn = rows.groupby([*keys, "group"], dropna=False).cumcount()
+    pairs = rows.assign(turn=turn).groupby([*keys, "turn"], dropna=False, sort=False)
+    return pairs.ngroup().astype("str").where(pairs["group"].transform("size") == 2)

@@ -1,0 +1,77 @@
+"""The Leuven concept database."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.importers.categories import import_categories
+from inductdb.store.importers.norms import import_norms
+from inductdb.store.importers.responses import import_responses
+from inductdb.store.importers.summary import Summary
+from inductdb.store.names import fold
+
+MISSPELT = {"flee": "flea", "canon": "cannon"}
+
+
+def _load(source: Loader) -> Iterator[Summary]:
+    norms = source.files.csv("leuven_combined_features_consolidated.csv")
+    forms = _forms(source, norms.iloc[:, 0])
+    yield import_norms(source.db, source.credited(norms), "leuven", scale=4, aliases=forms)
+    yield import_categories(source.db, source.credited(_categories(source)), "leuven")
+    yield from _similarity(source)
+
+
+def _forms(source: Loader, items: pd.Series) -> pd.DataFrame:
+    plurals = source.files.csv("leuven_singular_to_plural.csv")
+    forms = pd.DataFrame({"item": plurals["singular"], "plural": plurals["plural"].str.lower()})
+    forms = forms[forms["item"].isin(items) & ~forms["item"].isin(MISSPELT)]
+    corrected = [
+        {"item": item, "alias": name, "display": name, "plural": f"{name}s"}
+        for item, name in MISSPELT.items()
+    ]
+    # The other data sets use the file's plurals, misspelt or not; singulars find those.
+    return pd.concat([forms, pd.DataFrame(corrected)], ignore_index=True)
+
+
+def _categories(source: Loader) -> pd.DataFrame:
+    """The norms' categories. Fruit and vegetables have typicality but no norms, and stay out."""
+    rated = source.files.csv("leuven_combined_exemplar_data.csv")
+    rated["Name"] = rated["Name"].replace("filling-knife", "filling knife")
+    # Five animals come first as amphibians, under the label Reptile. Their later rows are the
+    # ratings as reptiles.
+    typicality = rated.drop_duplicates("Name", keep="last")[["Name", "Category", "Typicality"]]
+    categories = source.files.csv("leuven_categories.csv")
+    typicality = typicality.rename(columns={"Category": "Category 1"})
+    return categories.merge(typicality, on=["Name", "Category 1"], how="left")
+
+
+def _similarity(source: Loader) -> Iterator[Summary]:
+    ratings = source.files.csv("similarity_in_domain.csv")
+    ratings = ratings[ratings["Similarity"] > 0]  # -1 and -0.05 mean missing.
+    keys = ["Premise 1", "Conclusion", "Domain"]
+    pairs = ratings[keys].drop_duplicates(ignore_index=True).reset_index(names="id")
+    judged = source.files.csv("similarity_in_domain_llm.csv")
+    judged[keys[:2]] = judged[keys[:2]].map(fold).replace({"boot": "boots", "scale": "scales"})
+    # The models were asked each pair in one order, or in both.
+    turned = judged.rename(columns={"Premise 1": "Conclusion", "Conclusion": "Premise 1"})
+    both = (
+        pd.concat([judged, turned]).groupby(keys[:2], as_index=False)[["GPT-4", "GPT-3.5"]].mean()
+    )
+    scores = pairs.merge(both)[["id", "GPT-4", "GPT-3.5"]]
+    name = "leuven-similarity"
+    yield from source.stimuli(name, pairs.assign(task="similarity"), scores, scale_by="Domain")
+    responses = ratings.merge(pairs).rename(columns={"Similarity": "value"})
+    # Participant numbers start again in each domain.
+    responses["participant"] = responses["Domain"] + responses["participant_id"].astype("str")
+    yield import_responses(source.db, responses[["participant", "id", "value"]], name)
+
+
+LEUVEN = Dataset(
+    "leuven",
+    "Norms, categories, typicality, plurals, and pair similarities by participant",
+    "De Deyne et al. (2008), Behavior Research Methods 40; consolidated by Giallanza, Rogers "
+    "and Cohen",
+    "None stated",
+    _load,
+)

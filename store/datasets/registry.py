@@ -1,0 +1,43 @@
+"""Importing public data sets by name."""
+
+import pandas as pd
+
+from inductdb.store.database import Database
+from inductdb.store.datasets.bhatia import BHATIA
+from inductdb.store.datasets.classics import OSHERSON, ROSCH
+from inductdb.store.datasets.dataset import Loader
+from inductdb.store.datasets.download import SOURCES, Files
+from inductdb.store.datasets.han import HAN
+from inductdb.store.datasets.isc_ci import ISC_CI
+from inductdb.store.datasets.leuven import LEUVEN
+from inductdb.store.datasets.production_norms import CSLB, MCRAE, XCSLB
+from inductdb.store.errors import InputError, unknown
+from inductdb.store.importers.summary import Summary
+
+DATASETS = {d.name: d for d in (LEUVEN, ISC_CI, BHATIA, HAN, OSHERSON, ROSCH, CSLB, MCRAE, XCSLB)}
+
+
+def import_dataset(db: Database, name: str, *, dry_run: bool = False) -> list[Summary]:
+    """Store all that a public data set holds, in one transaction."""
+    if name not in DATASETS:
+        raise unknown("data set", name, DATASETS)
+    dataset, files = DATASETS[name], Files(name)
+    for file in SOURCES[name]:  # Download before taking any lock.
+        files.path(file)
+    with db.transaction(rollback=dry_run):
+        db.lock("datasets")
+        try:
+            summaries = list(dataset.load(Loader(db, files, dataset.citation, dataset.terms)))
+        except (KeyError, ValueError) as error:
+            raise InputError(
+                f"A file of {name} is not laid out as published ({error}). Get a fresh copy."
+            ) from error
+    for summary in summaries:
+        summary.dry_run = dry_run
+    summaries[-1].notes += [f"Cite: {dataset.citation}.", f"Terms: {dataset.terms}."]
+    return summaries
+
+
+def list_datasets() -> pd.DataFrame:
+    rows = [(d.name, d.holds, d.citation, d.terms) for d in DATASETS.values()]
+    return pd.DataFrame(rows, columns=["dataset", "holds", "citation", "terms"])

@@ -1,0 +1,1 @@
+"""Stimulus sets as experiments that participants can run."""

@@ -1,0 +1,1 @@
+"""Files and DataFrames into the store, one kind of data a module."""

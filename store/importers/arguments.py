@@ -1,0 +1,149 @@
+"""Stimulus sets: a row for each argument, or for each choice between arguments."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store import limits
+from inductdb.store.arguments import TASKS
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError, unknown
+from inductdb.store.importers.summary import Summary
+from inductdb.store.names import fold
+from inductdb.store.reading.reader import Source, read_table
+from inductdb.store.reading.table import Table
+from inductdb.store.sets import Stimuli, add_set
+
+ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
+LABELS = {"effect": ("effect",), "condition": ("group", "condition"), "pair": ("pair",)}
+MOST_OPTIONS = 3
+
+
+def import_arguments(
+    db: Database,
+    source: Source,
+    name: str,
+    *,
+    rating: str | None = None,
+    task: str = "induction",
+    sheet: str | None = None,
+    dry_run: bool = False,
+) -> Summary:
+    """Store a stimulus set. `rating` names the column of mean human ratings."""
+    table = read_table(source, ARGUMENT_HEADER, sheet)
+    arguments = read_argument_columns(table, task)
+    used = argument_columns(table)
+
+    def take(*names: str) -> int | None:
+        if (column := table.find(*names)) is not None:
+            used.add(column)
+        return column
+
+    rows = pd.DataFrame(index=range(len(table)))
+    if (column := take("id")) is not None:
+        table.check_length(column, limits.NAME_LENGTH)
+        rows["id"] = table.text(column)
+        table.refuse(rows["id"] == "", column, "the id is missing")
+        table.refuse(rows["id"].duplicated(), column, "{} is already the id of an earlier row")
+    for label, headers in LABELS.items():
+        if (column := take(*headers)) is not None:
+            rows[label] = table.phrases(column).replace("", None)
+    if rating:
+        table.require(rating, fix="Check --rating.")
+    if (column := take(rating or "rating")) is not None:
+        rows["rating"] = table.numbers(column)
+    if (column := take("raters")) is not None:
+        raters = table.numbers(column)
+        table.refuse((raters % 1 > 0) | (raters < 0) | (raters > 1e9), column, "{} is not a count")
+        rows["raters"] = pd.array(raters, "Int64")
+    if votes := [c for n in range(MOST_OPTIONS) if (c := take(f"votes {n + 1}")) is not None]:
+        rows["votes"] = [
+            None if np.isnan(row).all() else "{" + ",".join(map(str, np.nan_to_num(row))) + "}"
+            for row in table.block(votes)
+        ]
+    covariates = _covariates(table, used)
+    summary = add_set(db, name, Stimuli(rows, arguments, covariates), table.provenance, dry_run)
+    if not covariates.empty:
+        summary.notes.append(f"Kept as covariates: {', '.join(covariates.columns)}.")
+    return summary
+
+
+def argument_columns(table: Table) -> set[int]:
+    return {c for c, key in enumerate(table.keys) if re.fullmatch(ARGUMENT_HEADER, key)}
+
+
+def read_argument_columns(table: Table, task: str = "induction") -> pd.DataFrame:
+    """The table's arguments, indexed by row. A choice has one for each option, in order."""
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    tasks = table.mapped(column := table.find("task"), lambda cell: fold(cell) or task)
+    table.refuse(~tasks.isin(TASKS), column or 0, "{} is no task. Use induction or similarity")
+    for key in table.keys:
+        if re.match(r"(argument|conclusion)[4-9]", key):
+            raise InputError(f"{table.source} has over {MOST_OPTIONS} options in a choice.")
+    options: list[pd.DataFrame] = []
+    for n in range(1, MOST_OPTIONS + 1):
+        own = [f"argument {n} conclusion", f"conclusion {n}"]
+        prefixed = [c for c, key in enumerate(table.keys) if key.startswith(f"argument{n}premise")]
+        if n > 1 and not prefixed and table.find(*own) is None:
+            break
+        conclusion = table.find(*own)
+        conclusion = table.require("conclusion") if conclusion is None else conclusion
+        premises = _premises(table, f"argument{n}" if prefixed else "")
+        option = pd.DataFrame({"task": tasks, "premises": premises})
+        option["conclusion"] = table.names(conclusion, required=n == 1)
+        option["property"] = table.phrases(table.find(f"argument {n} property", "property"))
+        offered = np.full(len(table), n == 1)
+        for column in (*prefixed, table.find(*own)):
+            offered |= table.text(column) != ""
+        table.refuse(offered & (option["conclusion"] == ""), conclusion, "the name is missing")
+        first = next(c for c, key in enumerate(table.keys) if "premise" in key)
+        table.refuse(offered & (premises == ""), (*prefixed, first)[0], "there is no premise")
+        if options:
+            gap = offered & ~option.index.isin(options[-1].index)
+            table.refuse(gap, conclusion, f"there is an option {n} but no option {n - 1}")
+        options.append(option[offered])
+    return pd.concat(options).sort_index(kind="stable")
+
+
+def split_premises(text: str) -> list[str]:
+    """A typed list of names. A comma separates only where there is no semicolon."""
+    names = re.split(";" if ";" in text else r",(?![^()]*\))", text)
+    return [folded for name in names if (folded := fold(name))]
+
+
+def _premises(table: Table, prefix: str) -> pd.Series:
+    numbered = sorted(
+        (int(match[1]), table.require(table.headers[column]))
+        for column, key in enumerate(table.keys)
+        if (match := re.fullmatch(prefix + r"premises?(\d+)", key))
+    )
+    if not numbered:
+        fix = "Give the premises in one column, or as premise 1, premise 2 and so on."
+        columns = [table.require(f"{prefix}premises", f"{prefix}premise", fix=fix)]
+        table.check_length(columns[0], limits.PREMISES * (limits.NAME_LENGTH + 2))
+        joined = table.mapped(columns[0], lambda cell: "\t".join(split_premises(cell)))
+        long = joined.str.contains(f"[^\t]{{{limits.NAME_LENGTH + 1}}}")
+        table.refuse(long, columns[0], f"a name is over {limits.NAME_LENGTH} characters long")
+    else:
+        columns = [column for _, column in numbered]
+        joined = table.names(columns[0], required=False)
+        for column in columns[1:]:
+            joined = (joined + "\t" + table.names(column, required=False)).str.strip("\t")
+    many = joined.str.count("\t") >= limits.PREMISES
+    table.refuse(many, columns[-1], f"an argument can have at most {limits.PREMISES} premises")
+    return joined
+
+
+def _covariates(table: Table, used: set[int]) -> pd.DataFrame:
+    covariates = {}
+    for column, header in enumerate(table.headers):
+        if column in used:
+            continue
+        table.require(header)  # Refuses a repeated header.
+        if table.is_numeric(column):
+            covariates[header or "label"] = pd.Series(table.numbers(column)).convert_dtypes()
+        else:
+            covariates[header or "label"] = table.text(column).replace("", None)
+    return pd.DataFrame(covariates)

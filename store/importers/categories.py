@@ -1,0 +1,82 @@
+"""Taxonomies: as item and category, or as an item and a column for each level."""
+
+from graphlib import CycleError
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store import catalogue, limits
+from inductdb.store.bulk import content_digest, copy_frame
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.importers.aliases import RESCORE
+from inductdb.store.importers.norms import ITEM_HEADERS
+from inductdb.store.importers.summary import Summary
+from inductdb.store.reading.reader import Source, read_table
+from inductdb.store.reading.table import Table
+from inductdb.store.taxonomies import contents_of
+
+
+def import_categories(
+    db: Database, source: Source, name: str, *, sheet: str | None = None, dry_run: bool = False
+) -> Summary:
+    """Store a taxonomy. A higher `typicality` is more typical of the narrowest category."""
+    table = read_table(source, r"item|concept|category\d*|typicality", sheet)
+    if len(table) > limits.TAXONOMY_ITEMS:
+        raise InputError(f"{table.source} is over the limit of {limits.TAXONOMY_ITEMS:,} rows.")
+    first, levels, ignored = _layout(table)
+    memberships = _memberships(table, first, levels)
+    try:
+        categories = contents_of(memberships)
+    except CycleError as error:
+        circle = " in ".join(map(repr, error.args[1]))
+        raise InputError(f"{table.source} puts a category inside itself: {circle}.") from None
+    with db.transaction(rollback=dry_run):
+        digest = content_digest(memberships)
+        entry, new = catalogue.add(db, "taxonomy", name, digest, table.provenance)
+        if new:
+            copy_frame(db, "store.memberships", memberships.assign(entry_id=entry.id))
+    stored = {
+        "items": len(set(memberships["item"]) - set(categories)),
+        "categories": len(categories),
+        "typicality ratings": int(memberships["typicality"].count()),
+    }
+    left_out = {f"other columns ({', '.join(ignored)})": len(ignored)}
+    notes = [RESCORE] if new and entry.version > 1 else []
+    return Summary(entry, new, stored, left_out, notes, dry_run)
+
+
+def _layout(table: Table) -> tuple[int, list[int], list[str]]:
+    """The item's column, the levels' columns from the narrowest, and the headers of the rest."""
+    named = table.find(*ITEM_HEADERS, "exemplar", "member")
+    first, typicality = named or 0, table.find("typicality")
+    others = [column for column in range(len(table.keys)) if column not in (first, typicality)]
+    remarks = ("note", "notes", "comment", "comments", "source", "id", "plural")
+    levels = [c for c in others if table.keys[c] not in remarks and not table.is_numeric(c)]
+    if named is None and not any(table.keys[level].startswith("category") for level in levels):
+        table.require("item", fix="Use the header item, category.")
+    if not levels:
+        table.require("category")
+        raise InputError(f"{table.source} has numbers for categories. Give their names.")
+    return first, levels, [table.headers[column] for column in others if column not in levels]
+
+
+def _memberships(table: Table, first: int, levels: list[int]) -> pd.DataFrame:
+    rated = table.find("typicality")
+    typicality = np.full(len(table), np.nan) if rated is None else table.numbers(rated)
+    member, links = table.names(first), []
+    for level in levels:
+        category = table.names(level, required=level == levels[0])
+        link = pd.DataFrame({"item": member, "category": category, "typicality": typicality})
+        clash = link.duplicated(["item", "category"]) & ~link.duplicated()
+        table.refuse(clash, first, "{} already has another typicality in this category")
+        inner = level != levels[0]
+        if inner and (link[category != ""].groupby("item")["category"].nunique() > 1).all():
+            raise InputError(
+                f"{table.source}: {table.headers[level]!r} is not a wider level than the column "
+                "before it. Put the narrowest level first, and remove columns that are no levels."
+            )
+        links.append(link[(category != "") & ~(inner & (category == member))])
+        member, typicality = category.where(category != "", member), np.full(len(table), np.nan)
+    memberships = pd.concat(links).drop_duplicates(["item", "category"])
+    return memberships.sort_values(["category", "item"], ignore_index=True)

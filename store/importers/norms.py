@@ -1,0 +1,112 @@
+"""Feature norms, wide or long."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store import limits
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.importers.aliases import RESCORE, read_aliases
+from inductdb.store.importers.summary import Summary
+from inductdb.store.names import fold
+from inductdb.store.reading.reader import Source, read_table
+from inductdb.store.reading.table import Table
+from inductdb.store.spaces import add_matrix, add_space
+
+ITEM_HEADERS = ("item", "concept", "name", "word")
+
+
+def import_norms(
+    db: Database,
+    source: Source,
+    name: str,
+    *,
+    scale: float | None = None,
+    threshold: float | None = None,
+    aliases: Source | None = None,
+    sheet: str | None = None,
+    dry_run: bool = False,
+) -> Summary:
+    """Store norms as a space.
+
+    `scale` is the value that means "surely true", by default the largest. A feature is present
+    from `threshold` up, by default half the scale.
+    """
+    table = read_table(source, "item|concept|feature", sheet)
+    matrix, gaps = _long(table) if table.find("feature") is not None else wide(table)
+    values = matrix.fillna(0).to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
+    scale = float(values.max()) if scale is None else scale
+    threshold = scale / 2 if threshold is None else threshold
+    if not (0 < scale < math.inf and math.isfinite(threshold)):
+        raise InputError(f"The scale is {scale:g}, and must be a number above 0. Check the values.")
+    forms = None if aliases is None else read_aliases(aliases)
+    with db.transaction(rollback=dry_run):
+        matrix_id = add_matrix(db, "norms", list(matrix.columns), list(matrix.index), values)
+        entry, new = add_space(db, name, matrix_id, scale, threshold, table.provenance, forms)
+    notes = [f"The scale is {scale:g}, and a feature is present from {threshold:g}."]
+    if gaps:
+        notes.append(f"{gaps:,} cells are empty or missing, and count as 0.")
+    if new and entry.version > 1:
+        notes.append(RESCORE)
+    stored = {"items": len(matrix), "features": matrix.shape[1]}
+    return Summary(entry, new, stored, notes=notes, dry_run=dry_run)
+
+
+def check_size(table: Table, rows: int, columns: int) -> None:
+    if rows * columns > limits.MATRIX_CELLS:
+        raise InputError(
+            f"{table.source} makes a matrix of {rows:,} by {columns:,}, which is over the limit "
+            f"of {limits.MATRIX_CELLS:,} cells. Leave out rare items or features."
+        )
+
+
+def wide(table: Table) -> tuple[pd.DataFrame, int]:
+    """A row for each item and a column for each feature, with the number of gaps."""
+    named = [c for c in range(len(table.keys)) if table.keys[c] in ("", *ITEM_HEADERS)]
+    first = named[0] if named and not table.is_numeric(named[0]) else 0
+    columns = [column for column in range(len(table.headers)) if column != first]
+    if not columns or table.is_numeric(first):
+        raise InputError(
+            f"{table.source} needs a column of item names and then a column for each feature, "
+            "or the columns item, feature and value."
+        )
+    items = table.names(first)
+    table.refuse(items.duplicated(), first, "{} already has a row. Keep one of them")
+    features = pd.Index([fold(table.headers[column]) for column in columns])
+    if features.has_duplicates:
+        twice = features[features.duplicated()][0]
+        raise InputError(f"{table.source} has two columns named {twice!r}. Rename or remove one.")
+    if pd.to_numeric(features, errors="coerce").notna().all():
+        raise InputError(
+            f"{table.source} has numbers for a header. Add a row that names the columns."
+        )
+    check_size(table, len(items), len(features))
+    values = table.block(columns)
+    return pd.DataFrame(values, items, features), int(np.isnan(values).sum())
+
+
+def _long(table: Table) -> tuple[pd.DataFrame, int]:
+    item_column, feature_column = table.require(*ITEM_HEADERS), table.require("feature")
+    value_column = table.find("value")
+    if value_column is None:
+        for column in set(range(len(table.headers))) - {item_column, feature_column}:
+            if table.is_numeric(column):
+                raise InputError(
+                    f"{table.source} has no column 'value', but {table.headers[column]!r} holds "
+                    "numbers. Rename it to value, or remove it to count each feature as 1."
+                )
+    table.check_length(feature_column, limits.PROPERTY_LENGTH)
+    features = table.mapped(feature_column, fold)
+    table.refuse(features == "", feature_column, "the feature is missing")
+    values = np.ones(len(table)) if value_column is None else table.numbers(value_column)
+    rows, items = table.names(item_column).factorize()
+    columns, names = features.factorize()
+    cells = pd.DataFrame({"row": rows, "column": columns, "value": values})
+    clash = cells.duplicated(["row", "column"]) & ~cells.duplicated()
+    table.refuse(clash, feature_column, "the item already has another value for {}. Keep one")
+    check_size(table, len(items), len(names))
+    matrix = np.zeros((len(items), len(names)), np.float32)
+    matrix[rows, columns] = values
+    return pd.DataFrame(matrix, items, names), int(np.isnan(values).sum())

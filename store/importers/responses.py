@@ -1,0 +1,133 @@
+"""Human responses, by participant."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store.bulk import copy_numbers
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.importers.matching import SetIndex
+from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile
+from inductdb.store.importers.summary import Summary
+from inductdb.store.participants import pseudonyms
+from inductdb.store.reading.reader import Source, read_table
+from inductdb.store.reading.table import header_key
+
+KEY = ["position", "participant", "repeat"]
+TYPES = {
+    "position": np.int32,
+    "participant": np.int64,
+    "repeat": np.int32,
+    "value": np.float64,
+    "option": np.int16,
+    "excluded": np.bool_,
+}
+
+
+def import_responses(
+    db: Database,
+    sources: Source | list[Source],
+    stimulus_set: str,
+    *,
+    participant: str | None = None,
+    stimulus: str | None = None,
+    value: str | None = None,
+    exclude: str | None = None,
+    options: Sequence[str] | None = None,
+    graded: tuple[float, float] | None = None,
+    sheet: str | None = None,
+    dry_run: bool = False,
+) -> Summary:
+    """Store the responses that are new, under pseudonyms. No other column is kept.
+
+    `participant`, `stimulus`, `value` and `exclude` name columns. `options` lists the codes of a
+    choice's options in order. `graded` gives the ends of a scale from option 1 to option 2.
+    """
+    if graded and not graded[0] < graded[1]:
+        raise InputError("A graded scale needs its low end first, and then a higher end.")
+    layout = Layout(participant, stimulus, value, exclude, options and tuple(options), graded)
+    names = [participant] if participant else PARTICIPANTS
+    anchors = "|".join(re.escape(header_key(name)) for name in names)
+    left_out: Counter[str] = Counter()
+    with db.transaction(rollback=dry_run):
+        index = SetIndex(db, stimulus_set)
+        tables = (
+            read_table(source, anchors, sheet)
+            for source in (sources if isinstance(sources, list) else [sources])
+        )
+        files = {
+            (number, table.source): ResponseFile(table, index, layout, left_out).read()
+            for number, table in enumerate(tables)
+        }
+        responses = pd.concat(files, names=["file", "source", "row"]).reset_index()
+        if responses.empty:
+            raise InputError("There is no answer to store. Check --stimulus and --value.")
+        codes, people = responses["participant"].factorize()
+        responses["typed"] = responses["participant"]
+        responses["participant"] = pseudonyms(db, index.entry.name, people.tolist())[codes]
+        responses["repeat"] = responses.groupby(["file", *KEY[:2]], sort=False).cumcount()
+        removed = responses["participant"].isin(_removed(db, index))
+        left_out["responses of removed participants"] = int(removed.sum())
+        new, flagged = _merge(db, index, responses[~removed])
+    left_out["responses that are stored already"] = int((~removed).sum()) - len(new)
+    included = new[~new["excluded"]]
+    stored = {
+        "responses": len(included),
+        "participants": included["participant"].nunique(),
+        "excluded responses": len(new) - len(included),
+        "changed exclusions": flagged,
+    }
+    return Summary(index.entry, bool(len(new) or flagged), stored, dict(left_out), [], dry_run)
+
+
+def _removed(db: Database, index: SetIndex) -> list[int]:
+    query = "SELECT participant FROM store.removed_participants WHERE set_name = %s"
+    return db.column(query, [index.entry.name])
+
+
+def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """Store what is new. Returns that, and the number of responses whose exclusion changed."""
+    stored = _stored(db, index, given["participant"].unique().tolist())
+    both = pd.concat([stored.assign(file=-1), given], ignore_index=True) if len(stored) else given
+    repeats = both.groupby(KEY, sort=False)
+    clash = both["value"] != repeats["value"].transform("first")
+    if clash.any():
+        row = both[clash].iloc[0]
+        raise InputError(
+            f"{row['source']}: participant {row['typed']!r} already has another answer to "
+            f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
+            "To correct an answer, first run `inductdb remove participant`."
+        )
+    # A file without a column of exclusions leaves them as they are.
+    both = both.assign(was=both["excluded"], excluded=repeats["excluded"].transform("last"))
+    firsts = both[repeats.cumcount() == 0].fillna({"excluded": False})
+    new = firsts[firsts["file"] >= 0].sort_values(KEY)
+    columns = {name: new[name].to_numpy(kind) for name, kind in TYPES.items()}
+    entry = {"entry_id": np.full(len(new), index.entry.id, np.int32)}
+    copy_numbers(db, "store.set_responses", entry | columns)
+    old = firsts[firsts["file"] < 0]
+    flagged = old[old["excluded"] != old["was"]]
+    db.execute(
+        "UPDATE store.set_responses SET excluded = NOT excluded"
+        " FROM unnest(%s::int[], %s::bigint[], %s::int[]) AS f (p, who, n)"
+        " WHERE (entry_id, position, participant, repeat) = (%s, p, who, n)",
+        [*(flagged[name].tolist() for name in KEY), index.entry.id],
+    )
+    return new.astype({"excluded": bool}), len(flagged)
+
+
+def _stored(db: Database, index: SetIndex, participants: list[int]) -> pd.DataFrame:
+    packed = db.connection.execute(
+        "SELECT string_agg(int4send(position) || int8send(participant) || int4send(repeat)"
+        " || float8send(value) || int2send(option) || boolsend(excluded), '')"
+        " FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)",
+        [index.entry.id, participants],
+        binary=True,
+        prepare=False,
+    ).fetchall()[0][0]
+    native = np.dtype(list(TYPES.items()))
+    return pd.DataFrame(np.frombuffer(packed or b"", native.newbyteorder(">")).astype(native))

@@ -1,0 +1,74 @@
+"""A table of human pair ratings, which SCM and the generators can use in place of cosines."""
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError, listing
+from inductdb.store.importers.norms import check_size, wide
+from inductdb.store.importers.summary import Summary
+from inductdb.store.reading.reader import Source, read_table
+from inductdb.store.reading.table import Table
+from inductdb.store.spaces import add_matrix, add_space
+
+
+def import_similarities(
+    db: Database,
+    source: Source,
+    name: str,
+    *,
+    scale: float | None = None,
+    sheet: str | None = None,
+    dry_run: bool = False,
+) -> Summary:
+    """Store pair ratings as a space. A pair that is rated one way has that value both ways.
+
+    `scale` is an item's similarity to itself: by default 1, or the largest value if that is more.
+    """
+    table = read_table(source, "item[12]?", sheet)
+    matrix = _square(table) if table.find("item 1") is None else _pairs(table)
+    values = matrix.to_numpy(np.float32, copy=True)
+    rated = int(np.triu(~np.isnan(values) | ~np.isnan(values.T), 1).sum())
+    if not rated:
+        raise InputError(f"{table.source} rates no pair of different items.")
+    largest = float(np.nanmax(values))
+    scale = max(1, largest) if scale is None else scale
+    if not np.float32(scale) >= largest > 0:
+        raise InputError(f"The largest value is {largest:g}. It must be above 0, and in the scale.")
+    if (np.diag(values) < largest / 2).all():
+        raise InputError(
+            f"In {table.source} items are unlike themselves, so these look like distances. "
+            "Turn them into similarities, or leave the diagonal empty."
+        )
+    values = np.where(np.isnan(values), values.T, values)
+    np.fill_diagonal(values, scale)
+    items = list(matrix.index)
+    with db.transaction(rollback=dry_run):
+        matrix_id = add_matrix(db, "similarities", items, items, values)
+        entry, new = add_space(db, name, matrix_id, scale, scale / 2, table.provenance)
+    notes = [f"An item's similarity to itself is {scale:g}."]
+    return Summary(entry, new, {"items": len(items), "pairs": rated}, {}, notes, dry_run)
+
+
+def _pairs(table: Table) -> pd.DataFrame:
+    fix = "Use the header item 1, item 2, value."
+    first, second = table.require("item 1"), table.require("item 2", fix=fix)
+    value = table.require("value", "similarity", "rating", fix=fix)
+    pairs = pd.DataFrame({"a": table.names(first), "b": table.names(second)})
+    pairs["value"] = table.numbers(value)
+    clash = pairs.duplicated(["a", "b"]) & ~pairs.duplicated()
+    table.refuse(clash, value, "the pair already has another value. Keep one, or their mean")
+    items = sorted({*pairs["a"].unique(), *pairs["b"].unique()})
+    check_size(table, len(items), len(items))
+    square = pairs.drop_duplicates().pivot(index="a", columns="b", values="value")
+    return square.reindex(index=items, columns=items)
+
+
+def _square(table: Table) -> pd.DataFrame:
+    layouts = "It needs the header item 1, item 2, value, or to be a square matrix"
+    if len(table.headers) != len(table) + 1:
+        raise InputError(f"{table.source} is not a table of similarities. {layouts}.")
+    matrix, _ = wide(table)
+    if odd := sorted(set(matrix.index) ^ set(matrix.columns)):
+        raise InputError(f"{table.source} lacks a row or a column for {listing(odd)}. {layouts}.")
+    return matrix.sort_index(axis="index").sort_index(axis="columns")

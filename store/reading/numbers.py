@@ -1,0 +1,46 @@
+"""Numbers as people write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"])
+PLAIN = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$"
+# Either a fraction with three decimals or a whole number with a thousands separator.
+TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+class BadNumber(ValueError):
+    def __init__(self, place: int, problem: str) -> None:
+        super().__init__(problem)
+        self.place = place
+
+
+def parse_numbers(cells: pa.Array, commas_expected: bool) -> NDArray[np.float64]:
+    """Cells as floats, with NaN for the missing. Raises for the first that is no clear number."""
+    encoded = cells.dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    texts = pc.replace_substring(pc.utf8_lower(encoded.dictionary), "\u2212", "-")
+
+    def matching(pattern: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(texts, pattern), bool)
+
+    def refuse(bad: NDArray[np.bool_], problem: str) -> None:
+        if bad.any():
+            place = int(bad[codes].argmax())
+            raise BadNumber(place, f"{cells[place].as_py()!r} {problem}")
+
+    missing = np.asarray(pc.is_in(texts, MISSING), bool)
+    refuse(~missing & ~matching(PLAIN), "is not a number. Write digits alone, or leave it empty")
+    comma, point, two_ways = matching(","), matching(r"\."), matching(TWO_WAYS)
+    unclear = "could have decimals or a thousands separator. Write it as 1234 or 1.234"
+    if not (comma & ~two_ways).any() and (point.any() or not commas_expected):
+        refuse(comma, unclear)
+    elif comma.any():
+        refuse(point & two_ways, "could have a thousands separator, as others have decimal commas")
+
+    plain = pc.if_else(missing, None, pc.replace_substring(texts, ",", "."))
+    values = np.asarray(plain.cast(pa.float64()))
+    refuse(np.abs(values) > np.finfo(np.float32).max, "is too large")
+    return values[codes]

@@ -1,0 +1,50 @@
+"""Settings, read from `INDUCTDB_*` environment variables."""
+
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from inductdb.store.errors import InputError
+
+
+class Endpoint(BaseModel):
+    """An OpenAI-compatible server. Specs only name it, so no user can send its key elsewhere."""
+
+    url: str
+    key: SecretStr | None = None
+    concurrency: int = Field(8, ge=1)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="INDUCTDB_", env_ignore_empty=True, env_nested_delimiter="__"
+    )
+
+    url: SecretStr | None = None
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("inductdb"))
+    broker_url: SecretStr | None = None
+    data: Path | None = None
+    device: str = "auto"
+    precision: Literal["auto", "fp32"] = "auto"
+    triton: bool = False
+    lease_seconds: float = Field(30, gt=0)
+    endpoints: dict[str, Endpoint] = {}
+
+    @property
+    def cache(self) -> Path:
+        return self.home.expanduser() / "cache"
+
+
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # Pydantic's own text would quote the value, which may be a key.
+        first = error.errors()[0]
+        variable = "INDUCTDB_" + "__".join(map(str, first["loc"])).upper()
+        raise InputError(f"{variable} is not usable: {first['msg']}.") from None
+    except SettingsError as error:
+        raise InputError(f"An INDUCTDB_ variable is not usable: {error}.") from None

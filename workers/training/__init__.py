@@ -1,0 +1,1 @@
+"""Recipes that train something and store the result."""

@@ -1,0 +1,141 @@
+"""Feature-BERT: training a verifier on stored norms, or registering one trained elsewhere."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from inductdb.store import files
+from inductdb.store.catalogue import Entry, digest_of
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.names import feature_text, fold, without_sense
+from inductdb.store.progress import log, progress
+from inductdb.store.settings import settings
+from inductdb.store.spaces import Space, add_matrix, add_space
+from inductdb.workers.machine import Machine
+from inductdb.workers.neural.lessons import Lessons, Norms
+from inductdb.workers.training.recipe import Recipe
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+PRESETS: dict[str, dict[str, Any]] = {
+    "small": {
+        "encoder": MINILM,
+        "norms": ["cslb", "cslb-phrases", "mcrae", "xcslb", "leuven"],
+        "features": ["cslb", "leuven"],
+        "epochs": 8,
+        "rate": 1.5e-4,
+    },
+    "paper": {
+        "encoder": "google-bert/bert-base-uncased",
+        "norms": ["cslb", "cslb-phrases", "mcrae"],
+        "features": ["cslb-phrases"],
+        "epochs": 4,
+        "rate": 5e-5,
+    },
+}
+
+
+class VerifierRecipe(Recipe):
+    """With no epochs, `encoder` is a verifier already and is stored as it is."""
+
+    kind: ClassVar[str] = "verifier"
+    makes: ClassVar[str] = "space"
+    gpu: ClassVar[bool] = True
+
+    encoder: str
+    norms: list[str]
+    features: list[str] = Field(min_length=1)
+    epochs: int = Field(ge=0)
+    rate: float = Field(gt=0, lt=1)
+    holdout: float = Field(0.02, ge=0, le=0.5)
+    seed: int = Field(0, ge=0)
+
+    def train(self, db: Database, machine: Machine, owner: str) -> Callable[[], Entry]:
+        hardware = machine.hardware
+        import torch
+
+        from inductdb.workers.neural import pretrained
+        from inductdb.workers.neural.finetune import FineTuning
+
+        lists = [Space.open(db, name) for name in self.features]
+        features = list(dict.fromkeys(feature_text(f) for space in lists for f in space.features))
+        spaces = [Space.open(db, name) for name in (self.norms if self.epochs else self.features)]
+        lessons = Lessons(_norms(spaces), self.holdout, self.seed)
+        # The same recipe on the same data finds its checkpoint, under any name and in any store.
+        run = self.model_dump(exclude={"name", "norms", "features"})
+        key = digest_of(run, [space.entry.digest for space in spaces])
+        checkpoint = settings().cache / "checkpoints" / f"{key}.safetensors"
+        details: dict[str, Any] = {"recipe": self.model_dump(exclude={"name"})}
+
+        torch.manual_seed(self.seed)
+        tokenizer = pretrained.load_tokenizer(self.encoder)
+        head = {"num_labels": 1, "ignore_mismatched_sizes": True} if self.epochs else {}
+        model = pretrained.load(
+            "AutoModelForSequenceClassification", self.encoder, not self.epochs, **head
+        )
+        if model.config.num_labels > 2:
+            raise InputError(
+                f"{self.encoder} is no verifier: it needs one logit, or false and true."
+            )
+        if self.epochs:
+            tuning = FineTuning(
+                model, tokenizer, lessons, self.epochs, self.rate, hardware, checkpoint
+            )
+            with progress("Training", 1) as advance:
+                tuning.run(_reporter(advance))
+            details["held-out concepts"] = int(lessons.held_out.sum())
+            details["held-out accuracy"] = tuning.accuracy()
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+            network = {"files": files.put_folder(db, Path(folder)), "words": lessons.items}
+
+        def store() -> Entry:
+            matrix_id = add_matrix(db, "verifier", features, details=network, owner=owner)
+            entry, _ = add_space(db, self.name, matrix_id, 1, 0.5, details, owner=owner)
+            return entry
+
+        return store
+
+
+def _norms(spaces: Sequence[Space]) -> list[Norms]:
+    """Norms in plain words. A sense in brackets stays only where a word has several."""
+    for space in spaces:
+        if space.kind != "norms":
+            raise InputError(f"{space.entry.name} holds no norms. Choose spaces that do.")
+    names = {name for space in spaces for name in space.items()}
+    senses = Counter(without_sense(name) for name in names if without_sense(name) != name)
+    norms = []
+    for space in spaces:
+        items = space.items()
+        shown = space.forms[space.forms["form"] == "display"].set_index("item")["text"].map(fold)
+        words = [
+            shown.get(item, item if senses[without_sense(item)] > 1 else without_sense(item))
+            for item in items
+        ]
+        values = np.clip(space.values(items) / np.float32(space.scale), 0, 1)
+        listed = bool(np.isin(values, (0, 1)).all())
+        norms.append(Norms(words, [feature_text(f) for f in space.features], values, listed))
+    return norms
+
+
+def _reporter(advance: Callable[[float], None]) -> Callable[[float, float], None]:
+    """Moves the bar, and logs the mean loss at each tenth of the run."""
+    losses: list[float] = []
+    reached = 0.0
+
+    def report(done: float, loss: float) -> None:
+        nonlocal reached
+        if losses and int(done * 10) > int(reached * 10):
+            log.info("%d%% trained, loss %.3f", int(done * 10) * 10, np.mean(losses))
+            losses.clear()
+        losses.append(loss)
+        advance(done - reached)
+        reached = done
+
+    return report
