@@ -65,7 +65,7 @@ BEGIN
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
         ('matrices labels batches', '{INSERT}', 'owner', 'store.acts_for(c.owner)', yours),
         ('jobs', '{INSERT,UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
-        ('job_batches', '{INSERT}', 'job_id',
+        ('job_batches', '{INSERT,DELETE}', 'job_id',
             'store.acts_for((SELECT owner FROM store.jobs WHERE id = c.job_id))', yours),
         ('vectors', '{INSERT}', 'matrix_id, item, batch_id',
             'EXISTS (SELECT FROM store.held_batches b WHERE (b.id, b.matrix_id)'
@@ -110,11 +110,11 @@ BEGIN
         OR (free AND OLD.state = 'running' AND NEW.state IN ('pending', 'failed'))
         -- Queueing one's own, or cancelling it when no other job wants it.
         OR (in_my_job AND to_jsonb(NEW) - 'queued' = to_jsonb(OLD) - 'queued')
-        OR (in_my_job AND NEW.state = 'cancelled' AND OLD.state <> 'done' AND (
-            OLD.state = 'failed' OR NOT EXISTS (
+        OR (in_my_job AND NEW.state = 'cancelled' AND OLD.state IN ('pending', 'running')
+            AND NOT EXISTS (
                 SELECT FROM store.job_batches JOIN store.jobs j ON j.id = job_id
                 WHERE batch_id = OLD.id AND NOT j.cancelled
-            )))
+            ))
     THEN RETURN NEW;
     END IF;
     RAISE insufficient_privilege USING MESSAGE = 'that batch is not yours to change';
@@ -161,7 +161,7 @@ GRANT INSERT, DELETE ON store.sets, store.set_rows, store.set_responses, store.i
 TO inductdb_member;
 GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
 GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.memberships,
-    store.predictions, store.choice_predictions
+    store.predictions, store.choice_predictions, store.job_batches
 TO inductdb_member;
 GRANT UPDATE (excluded) ON store.set_responses TO inductdb_member;
 GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;

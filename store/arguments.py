@@ -80,7 +80,7 @@ def within(ranges: str, table: str, column: str = "id", where: str = "true") -> 
 def read_arguments(db: Database, ids: Int8Multirange) -> pd.DataFrame:
     """Arguments by id, fetched as two long values: far cheaper than a row for each."""
     numbers, text = db.connection.execute(
-        f"SELECT string_agg(int8send(id), ''), string_agg({ARGUMENT_LINE}, E'\\n')"
+        f"SELECT string_agg(int8send(id), '') AS ids, string_agg({ARGUMENT_LINE}, E'\\n')"
         f" FROM {within('%s::int8multirange', 'arguments')}",
         [ids],
         binary=True,
@@ -101,3 +101,15 @@ def read_choices(db: Database, ids: Int8Multirange) -> pd.DataFrame:
     index = pd.DataFrame(options, columns=["choice", "option", "argument"])
     arguments = read_arguments(db, as_ranges(index["argument"])).loc[index["argument"]]
     return arguments.set_axis(pd.MultiIndex.from_frame(index[["choice", "option"]]))
+
+
+def names_in(db: Database, work: str, ids: Int8Multirange) -> list[str]:
+    """The distinct names in some arguments, or with `work="choices"`, in some choices."""
+    if work == "choices":
+        options = f"SELECT unnest(arguments) FROM {within('%s::int8multirange', 'choice_lists')}"
+        ids = as_ranges(db.column(options, [ids]))
+    return db.column(
+        "SELECT DISTINCT string_to_table(premises || E'\\t' || conclusion, E'\\t')"
+        f" FROM {within('%s::int8multirange', 'arguments')}",
+        [ids],
+    )

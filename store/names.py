@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from inductdb.store.errors import listing, near_matches
 
@@ -13,11 +13,7 @@ SENSE = re.compile(r"(.+?) ?\([^()]+\)")
 # so it is harmless that "boxes" also suggests "boxe".
 ENDINGS = [
     ending.split(">")
-    for ending in """
-        s> ies>y es> ves>f ves>fe mice>mouse lice>louse geese>goose feet>foot teeth>tooth men>man
-        children>child oxen>ox people>person dice>die cti>ctus ngi>ngus opi>opus ami>amus ae>a
-        eria>erium
-    """.split()
+    for ending in ["s>", "ies>y", "es>", "ves>f", "ves>fe", "mice>mouse", "lice>louse", "geese>goose", "feet>foot", "teeth>tooth", "men>man", "children>child", "oxen>ox", "people>person", "dice>die", "cti>ctus", "ngi>ngus", "opi>opus", "ami>amus", "ae>a", "eria>erium"]
 ]
 
 
@@ -61,12 +57,14 @@ class Vocabulary:
         self,
         items: Iterable[str],
         aliases: Mapping[str, str] | None = None,
-        categories: Iterable[str] = (),
+        categories: Collection[str] = (),
         open_ended: bool = False,
     ) -> None:
         own = {item: item for item in items}
         usable = {a: item for a, item in (aliases or {}).items() if open_ended or item in own}
-        groups = {category: category for category in categories}
+        # A taxonomy may say `birds` where an argument says `bird`.
+        groups = {form: name for name in categories for form in singulars(name)}
+        groups |= {name: name for name in categories}
         # An open vocabulary lists only familiar words, so there an alias outranks them.
         self.known = groups | own | usable if open_ended else groups | usable | own
         self.open_ended = open_ended
@@ -102,3 +100,8 @@ class Vocabulary:
             return self.find(name)
         except Unmatched:
             return None
+
+
+def several(names: str | Iterable[str]) -> list[str]:
+    """One name or many, as a list without repeats."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))

@@ -51,7 +51,8 @@ def add_set(
     single = np.bincount(arguments.index, minlength=len(rows)) == 1
     counts = {"arguments": int(single.sum()), "choices": int((~single).sum())}
     types = [[c, "float8" if covariates[c].dtype.kind in "if" else "text"] for c in covariates]
-    details = details | counts | {"covariates": types}
+    worded = bool((arguments["property"] != "").any())
+    details = details | counts | {"covariates": types, "worded": worded}
     with db.transaction(rollback=dry_run):
         entry, new = catalogue.add(db, "set", name, digest, details)
         summary = Summary(entry, new, counts.copy(), dry_run=dry_run)

@@ -1,10 +1,10 @@
 """Spaces: an ordered list of features, with one vector for each item."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ ARRAY_HEADER, FLOAT4_OID = 5, 700
 class Space:
     """One version of a space. Its kind is `norms`, `similarities` or `verifier`."""
 
+    entry_kind: ClassVar[str] = "space"
     db: Database
     entry: Entry
     matrix_id: int
@@ -38,7 +39,7 @@ class Space:
 
     @classmethod
     def open(cls, db: Database, name: str | None = None) -> Self:
-        entry = catalogue.find(db, "space", name)
+        entry = catalogue.find(db, cls.entry_kind, name)
         row = db.row(
             "SELECT m.id, m.kind, m.digest, s.scale, s.threshold FROM store.spaces s"
             " JOIN store.matrices m ON m.id = s.matrix_id WHERE s.entry_id = %s",
@@ -73,7 +74,12 @@ class Space:
         ranked = self.forms.sort_values(["form", "item"], ascending=False)
         return dict(zip(map(fold, ranked["text"]), ranked["item"], strict=True))
 
-    def vocabulary(self, categories: Iterable[str] = (), words: Iterable[str] = ()) -> Vocabulary:
+    @property
+    def digest(self) -> str:
+        """Covers the vectors and what names mean, but neither scale nor threshold."""
+        return digest_of(self.matrix_digest, self.aliases)
+
+    def vocabulary(self, categories: Collection[str] = (), words: Iterable[str] = ()) -> Vocabulary:
         """The names that can be scored. `words` helps a verifier to find singulars."""
         if self.kind == "verifier":
             familiar = [*self.network["words"], *words]

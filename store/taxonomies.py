@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Self
+from typing import ClassVar, Self
 
 import pandas as pd
 
@@ -18,12 +18,13 @@ from inductdb.store.database import Database
 class Taxonomy:
     """One version of a taxonomy. `memberships` has `item`, `category` and `typicality`."""
 
+    entry_kind: ClassVar[str] = "taxonomy"
     entry: Entry
     memberships: pd.DataFrame
 
     @classmethod
     def open(cls, db: Database, name: str | None = None) -> Self:
-        entry = catalogue.find(db, "taxonomy", name)
+        entry = catalogue.find(db, cls.entry_kind, name)
         query = "SELECT item, category, typicality FROM store.memberships WHERE entry_id = %s"
         memberships = frame(db, query, [entry.id])
         return cls(entry, memberships.sort_values(["category", "item"], ignore_index=True))

@@ -1,11 +1,13 @@
 """What this machine can compute with."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.jobs.leases import LeaseLost
 from inductdb.store.settings import settings
 
 if TYPE_CHECKING:
@@ -16,11 +18,11 @@ def has_torch() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
 
-def require_torch() -> None:
+def require_torch(work: str = "This") -> None:
     if not has_torch():
         raise InductDBError(
-            "This needs torch and transformers. In InductDB's folder, run: "
-            'pip install ".[neural]"\nOr leave the work to a worker that has them, with --queue.'
+            f"{work} needs torch and transformers. In InductDB's folder, run: "
+            'pip install ".[neural]"'
         )
 
 
@@ -29,6 +31,12 @@ class Machine:
     """Loads torch only when something asks for `hardware`."""
 
     device: str | None = None
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    """Set once the batch in hand is cancelled or lost, so that long work can stop early."""
+
+    def check(self) -> None:
+        if self.abandoned.is_set():
+            raise LeaseLost
 
     @cached_property
     def hardware(self) -> "Hardware":

@@ -36,7 +36,7 @@ def read_grid(path: Path, data: bytes, anchors: re.Pattern[str], sheet: str | No
         return _workbook(path.name, data, anchors, sheet)
     if suffix in (".parquet", ".pq"):
         return from_frame(pd.read_parquet(io.BytesIO(data)))
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = decode(data)
     if "\0" in text:
         raise ValueError(
             "it is not text. Save it as CSV, or name it .xlsx or .parquet if it is one"
@@ -46,6 +46,10 @@ def read_grid(path: Path, data: bytes, anchors: re.Pattern[str], sheet: str | No
     if suffix == ".json":
         return _records(json.loads(text))
     return _delimited(text, anchors)
+
+
+def decode(data: bytes) -> str:
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def has_anchor(row: Iterable[str], anchors: re.Pattern[str]) -> bool:

@@ -87,7 +87,7 @@ class VerifierRecipe(Recipe):
                 model, tokenizer, lessons, self.epochs, self.rate, hardware, checkpoint
             )
             with progress("Training", 1) as advance:
-                tuning.run(_reporter(advance))
+                tuning.run(_reporter(advance, machine))
             details["held-out concepts"] = int(lessons.held_out.sum())
             details["held-out accuracy"] = tuning.accuracy()
         with tempfile.TemporaryDirectory() as folder:
@@ -124,13 +124,14 @@ def _norms(spaces: Sequence[Space]) -> list[Norms]:
     return norms
 
 
-def _reporter(advance: Callable[[float], None]) -> Callable[[float, float], None]:
+def _reporter(advance: Callable[[float], None], machine: Machine) -> Callable[[float, float], None]:
     """Moves the bar, and logs the mean loss at each tenth of the run."""
     losses: list[float] = []
     reached = 0.0
 
     def report(done: float, loss: float) -> None:
         nonlocal reached
+        machine.check()
         if losses and int(done * 10) > int(reached * 10):
             log.info("%d%% trained, loss %.3f", int(done * 10) * 10, np.mean(losses))
             losses.clear()

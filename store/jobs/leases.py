@@ -1,0 +1,130 @@
+"""Claiming, keeping, finishing and giving up a batch. All times are the database's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from psycopg.types.multirange import Int8Multirange
+
+from inductdb.store.database import Database
+from inductdb.store.jobs.routing import SUITS
+
+MOST_FAILURES = 5
+READY = """
+b.state = 'pending' AND NOT EXISTS (
+    SELECT FROM store.batches earlier
+    WHERE earlier.id = ANY (b.needs) AND earlier.state IN ('pending', 'running')
+)
+"""
+FOR_WORKER = f"EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})"
+IN_JOB = "b.id IN (SELECT batch_id FROM store.job_batches WHERE job_id = %(job)s)"
+HELD = "(id, attempt, state) = (%(id)s, %(attempt)s, 'running') AND lease_until > clock_timestamp()"
+EXPIRY = "clock_timestamp() + make_interval(secs => %(seconds)s)"
+
+
+class LeaseLost(Exception):
+    """The batch was cancelled, or has gone to another worker."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    attempt: int
+    work: str
+    spec: str
+    size: int
+    model_id: int
+    targets: Int8Multirange
+    matrix_id: int
+    items: list[str]
+    owner: str
+    created_at: datetime
+
+
+def reap(db: Database) -> None:
+    """Free the batches of workers that fell silent. One that keeps killing its workers fails."""
+    db.execute(
+        """
+        UPDATE store.batches SET failures = failures + 1,
+            state = CASE WHEN failures + 1 < %s THEN 'pending' ELSE 'failed' END,
+            error = 'the worker ' || worker || ' stopped answering: it crashed, or lost the database'
+        WHERE id = ANY (ARRAY(
+            SELECT id FROM store.batches WHERE state = 'running' AND lease_until < clock_timestamp()
+            FOR UPDATE SKIP LOCKED
+        ))
+        """,
+        [MOST_FAILURES],
+    )
+
+
+def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> "Lease | None":
+    """The batch whose turn it is: of one job, or else of those queued that suit this worker."""
+    with db.transaction():
+        _bound_transaction(db, seconds)
+        reap(db)
+        row = db.row(
+            f"""
+            UPDATE store.batches SET state = 'running', attempt = attempt + 1, worker = %(worker)s,
+                login = session_user, started_at = now(), lease_until = {EXPIRY}
+            WHERE state = 'pending' AND id = (
+                SELECT id FROM store.batches b WHERE {READY} AND {IN_JOB if job else FOR_WORKER}
+                ORDER BY failures, turn, id LIMIT 1 FOR UPDATE SKIP LOCKED
+            )
+            RETURNING {", ".join(field.name for field in fields(Batch))}
+            """,
+            {"worker": worker, "job": job, "seconds": seconds},
+        )
+    return Lease(db, Batch(*row), seconds) if row else None
+
+
+def _bound_transaction(db: Database, seconds: float) -> None:
+    """A process that freezes inside a transaction must not keep a batch's row locked."""
+    db.execute(
+        "SELECT set_config(name, wait, true) FROM (VALUES"
+        " ('idle_in_transaction_session_timeout', %s), ('transaction_timeout', '10min')"
+        ") timeouts (name, wait) WHERE current_setting(name, true) IS NOT NULL",
+        [f"{max(seconds, 5):.0f}s"],
+    )
+
+
+@dataclass(frozen=True)
+class Lease:
+    """The right to store one attempt's results. It ends for good once it has run out."""
+
+    db: Database
+    batch: Batch
+    seconds: float
+
+    def _update(self, changes: str, **values: object) -> bool:
+        held = {"id": self.batch.id, "attempt": self.batch.attempt, "seconds": self.seconds}
+        query = f"UPDATE store.batches SET {changes} WHERE {HELD}"
+        return self.db.execute(query, held | values).rowcount == 1
+
+    def renew(self) -> bool:
+        return self._update(f"lease_until = {EXPIRY}")
+
+    def hand_back(self) -> None:
+        self._update("state = 'pending'")
+
+    def fail(self, error: str, for_good: bool) -> None:
+        self._update(
+            "failures = failures + 1, error = %(error)s, state = CASE"
+            " WHEN failures + 1 < %(most)s THEN 'pending' ELSE 'failed' END",
+            error=error.replace("\0", ""),
+            most=0 if for_good else MOST_FAILURES,
+        )
+
+    @contextmanager
+    def finishing(self, precision: str | None) -> Iterator[None]:
+        """The one transaction that stores the results and marks the batch done."""
+        with self.db.transaction():
+            _bound_transaction(self.db, self.seconds)
+            if not self.renew():  # This also locks the row.
+                raise LeaseLost
+            yield
+            self.db.execute(
+                "UPDATE store.batches SET state = 'done', finished_at = clock_timestamp(),"
+                " precision = %s, error = NULL WHERE id = %s",
+                [precision, self.batch.id],
+            )

@@ -1,0 +1,115 @@
+"""What every model provides. Its fields are the parameters of its spec."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from inductdb.store.assets import Asset
+from inductdb.store.database import Database
+from inductdb.store.jobs.routing import Needs
+from inductdb.store.spaces import Space
+from inductdb.store.taxonomies import Taxonomy
+from inductdb.workers import accumulators
+from inductdb.workers.arguments import Arguments, Floats, Indices, Scores
+from inductdb.workers.machine import Machine
+
+STORED = (Space, Taxonomy, Asset)
+"""A field of one of these types is given by name, and opened from the store."""
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
+    )
+
+    version: ClassVar[int] = 1
+    """Raise it with any change to the code that could change a score."""
+    probability: ClassVar[bool] = False
+    """Whether scores lie from 0 to 1, so that the accumulators take their logits."""
+
+    direction: Literal["forward", "both"] = "forward"
+    choice: Literal["scores", "accumulators"] = "scores"
+
+    _db: Database = PrivateAttr()
+    _machine: Machine = PrivateAttr()
+    _fingerprint: str = PrivateAttr()
+
+    @abstractmethod
+    def score(self, arguments: Arguments) -> Scores:
+        """An argument's score must not depend on what else is in the batch."""
+
+    @classmethod
+    def complete(cls, db: Database, given: dict[str, str]) -> dict[str, str]:
+        """Fill in parameters whose default depends on the others."""
+        return given
+
+    def explain(self, argument: Arguments) -> pd.DataFrame | None:
+        """For one argument, each `feature` and its `share` of the score."""
+        return None
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a score, beside the kind and version. The fingerprint covers it."""
+        return {name: value.digest if isinstance(value, STORED) else value for name, value in self}
+
+    def pins(self) -> dict[str, str]:
+        """Parameters that were looked up here, and that a worker must not look up afresh."""
+        return {}
+
+    def reads_property(self) -> bool:
+        """If not, each result for a worded property says that it was taken as blank."""
+        return False
+
+    def compares(self) -> bool:
+        """Whether the options of a choice affect each other's scores."""
+        return self.choice == "accumulators"
+
+    def fitted_on(self) -> list[str]:
+        return []
+
+    def needs(self) -> Needs:
+        return Needs()
+
+    def batch_size(self) -> int:
+        return 10_000
+
+    def verifiers(self) -> list[Space]:
+        """The spaces whose vectors may have to be computed first."""
+        return []
+
+    def items_needed(self, space: Space, names: list[str]) -> list[str]:
+        """The items of one of those spaces that arguments with these names will read."""
+        return []
+
+    def announce(self, count: int) -> str | None:
+        """What the user should know before this many arguments or choices are scored."""
+        return None
+
+    def predict(self, arguments: Arguments) -> Scores:
+        """`score`, with two-way similarity where it is asked for, and a reason for every gap."""
+        scores = self.score(arguments)
+        if self.direction == "both":
+            rows = np.flatnonzero(arguments.similarity & (arguments.counts() == 1))
+            pairs = arguments.take(rows)
+            turned = replace(
+                pairs, premises=pairs.conclusion[:, None], conclusion=pairs.premises[:, 0]
+            )
+            back = self.score(turned)
+            scores.values[rows] = (scores.values[rows] + back.values) / 2
+            scores.inherit_failures(back, rows)
+        return scores.refuse_rest("the formula has no finite value for this argument")
+
+    def choose(self, options: Arguments, choice: Indices) -> Scores:
+        """Score the options of choices together. Those of one choice are adjacent."""
+        return accumulators.choose(options, choice, self.score, self._evidence)
+
+    def _evidence(self, scores: Floats) -> Floats:
+        return logit(scores) if self.probability else scores
+
+
+def logit(probabilities: Floats) -> Floats:
+    clipped = np.clip(probabilities, 1e-12, 1 - 1e-12)
+    return np.log(clipped / (1 - clipped))

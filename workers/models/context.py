@@ -1,0 +1,73 @@
+"""The closed form of what ISC-CI learns: which feature do the premises share?"""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from inductdb.store.spaces import Matrix
+from inductdb.workers.arguments import Floats, Indices
+from inductdb.workers.items import Items
+from inductdb.workers.products import chunks
+from inductdb.workers.vector_model import Block, VectorModel
+
+EPSILON = 0.001
+
+
+class PopulationModel(VectorModel):
+    """Reads values from 0 to 1, and how common each feature is in a fixed list of items."""
+
+    space_settings: ClassVar[tuple[str, ...]] = ("scale",)
+    probability: ClassVar[bool] = True
+
+    @cached_property
+    def population(self) -> list[str]:
+        """A verifier's stored items grow, and scores must not drift with them."""
+        if self.space.kind != "verifier":
+            return self.space.items()
+        return self.lexicon.leaves or list(self.space.network["words"])
+
+    def background(self) -> list[str]:
+        return self.population
+
+    def load(self, names: list[str]) -> Items:
+        items = super().load(names)
+        items.values = np.clip(items.values / np.float32(self.space.scale), 0, 1)
+        return items
+
+    def totals(self, items: Items) -> Floats:
+        return np.asarray(items.values[items.find(self.population)].sum(axis=0, dtype=float))
+
+
+class Context(PopulationModel):
+    """Exact Bayesian inference of the feature that the premises share."""
+
+    gamma: float = Field(1, ge=0, le=4)
+
+    def formula(self, block: Block) -> Floats:
+        x, likelihood = block.items.values, self._likelihood(block.items)
+        scores = np.empty(len(block.conclusion))
+        for part in chunks(len(scores), x.shape[1]):
+            weights = _posterior(likelihood, block.premises[part])
+            scores[part] = np.vecdot(weights, x[block.conclusion[part]]) / weights.sum(axis=1)
+        return scores
+
+    def contributions(self, block: Block) -> Floats:
+        weights = _posterior(self._likelihood(block.items), block.premises)[0]
+        return np.asarray(weights * block.items.values[block.conclusion[0]], float)
+
+    def _likelihood(self, items: Items) -> Matrix:
+        """For each item and feature, in proportion to P(drawing the item | the feature)."""
+        totals = self.totals(items) + EPSILON * len(self.population)
+        likelihood = (items.values + EPSILON) / totals**self.gamma
+        return np.asarray(likelihood / likelihood.max(axis=1, keepdims=True), np.float32)
+
+
+def _posterior(likelihood: Matrix, premises: Indices) -> Matrix:
+    weights = likelihood[premises[:, 0]]
+    for count, premise in enumerate(premises.T[1:], 1):
+        if count > 1:  # A long product would underflow.
+            weights /= weights.max(axis=1, keepdims=True)
+        weights *= likelihood[premise]
+    return weights

@@ -1,0 +1,37 @@
+"""Tversky's contrast model."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from inductdb.workers.arguments import Floats
+from inductdb.workers.items import Items
+from inductdb.workers.vector_model import Block, Unscorable, VectorModel
+
+
+class Contrast(VectorModel):
+    """Tversky's contrast: theta |A & B| - alpha |A - B| - beta |B - A|, for one premise A."""
+
+    space_settings: ClassVar[tuple[str, ...]] = ("threshold",)
+
+    theta: float = 1
+    alpha: float = 0.5
+    beta: float = 0.5
+
+    def load(self, names: list[str]) -> Items:
+        items = super().load(names)
+        present = items.values >= np.float32(self.space.threshold)
+        return Items(items.lexicon, items.names, present.astype(np.float32))
+
+    def formula(self, block: Block) -> Floats:
+        if block.premises.shape[1] > 1:
+            raise Unscorable("contrast compares one premise with the conclusion")
+        a, b, count = block.premises[:, 0], block.conclusion, block.items.dot
+        return self._contrast(count(a, b), count.squares[a], count.squares[b])
+
+    def contributions(self, block: Block) -> Floats:
+        a, b = block.items.values[[block.premises[0, 0], block.conclusion[0]]].astype(float)
+        return self._contrast(a * b, a, b)
+
+    def _contrast(self, both: Floats, a: Floats, b: Floats) -> Floats:
+        return self.theta * both - self.alpha * (a - both) - self.beta * (b - both)

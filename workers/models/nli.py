@@ -1,0 +1,60 @@
+"""Natural language inference."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from inductdb.store.errors import InputError, listing
+from inductdb.store.sentences import sentence
+from inductdb.workers.arguments import Arguments, Scores
+from inductdb.workers.neural.tokens import Ragged
+from inductdb.workers.text_model import TextModel
+
+if TYPE_CHECKING:
+    from inductdb.workers.neural.engine import Classifier
+    from inductdb.workers.neural.hardware import Hardware
+
+
+class Entailment(TextModel):
+    """The probability that the premise sentence entails the conclusion sentence."""
+
+    probability: ClassVar[bool] = True
+
+    model: str = "FacebookAI/roberta-large-mnli"
+
+    def score(self, arguments: Arguments) -> Scores:
+        from scipy.special import softmax
+
+        classifier, entailment = _load(*self.source(), self._machine.hardware)
+        claim = self.wording.claim
+        pairs = [
+            (sentence(claim(a.premises, a.property)), sentence(claim([a.conclusion], a.property)))
+            for a in arguments
+        ]
+        places = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
+        limit = min(classifier.tokenizer.model_max_length, 512)
+        tokens = classifier.tokenizer(list(places), truncation=True, max_length=limit)
+        ids, types = Ragged.of(tokens["input_ids"]), tokens.get("token_type_ids")
+        logits = classifier.logits(ids, types and Ragged.of(types))
+        rows = np.array([places[pair] for pair in pairs])
+        scores = Scores.of(softmax(logits.astype(float), axis=1)[rows, entailment])
+        scores.refuse(ids.lengths[rows] >= limit, "the sentences are too long for this model")
+        scores.refuse(arguments.similarity, "nli judges induction, not similarity")
+        return scores
+
+
+@lru_cache(maxsize=1)
+def _load(source: str, revision: str | None, hardware: "Hardware") -> tuple["Classifier", int]:
+    """The classifier and its entailment class, whose index differs between checkpoints."""
+    from inductdb.workers.neural.engine import Classifier
+
+    classifier = Classifier.load(source, hardware, revision=revision)
+    labels = classifier.config.id2label
+    named = [index for index, label in labels.items() if label.lower().startswith("entail")]
+    if len(named) != 1 or len(labels) < 2:
+        raise InputError(
+            f"The labels of {source} ({listing(labels.values())}) do not say which class is "
+            "entailment. Choose another checkpoint, or name the classes in its config.json."
+        )
+    return classifier, named[0]

@@ -1,0 +1,54 @@
+"""Turning a wish for predictions into batches, with the vectors that they need first."""
+
+from itertools import islice
+
+from psycopg.types.multirange import Int8Multirange
+
+from inductdb.store.arguments import names_in
+from inductdb.store.jobs.plans import Plan, count, split
+from inductdb.store.jobs.routing import Needs
+from inductdb.store.progress import log
+from inductdb.store.spaces import Space
+from inductdb.workers.model import Model
+from inductdb.workers.specs import Built
+
+SENTENCES_A_BATCH = 130_000
+CHOICES_A_BATCH = 5_000
+
+
+def plan_predictions(
+    plan: Plan, built: Built, model_id: int, work: str, wanted: Int8Multirange
+) -> int:
+    """Returns how many of the wanted arguments or choices have no stored prediction."""
+    model, record = built.model, built.record
+    missing, unstored = plan.missing_predictions(model_id, work, wanted)
+    if not missing:
+        return unstored
+    if notice := model.announce(count(missing)):
+        log.warning("%s: %s", built.label, notice)
+    after = plan_inputs(plan, model, names_in(plan.db, work, missing)) if model.verifiers() else []
+    needs = Needs((f"the model {record.kind}", *model.needs().requires), model.needs().gpu)
+    size = min(model.batch_size(), CHOICES_A_BATCH) if work == "choices" else model.batch_size()
+    for piece in split(missing, size):
+        plan.add(work, record.spec, count(piece), needs, after, model_id=model_id, targets=piece)
+    return unstored
+
+
+def plan_inputs(plan: Plan, model: Model, names: list[str]) -> list[int]:
+    """The batches that must finish before a model can score arguments with these names."""
+    return [
+        batch
+        for space in model.verifiers()
+        for batch in plan_vectors(plan, space, model.items_needed(space, names))
+    ]
+
+
+def plan_vectors(plan: Plan, space: Space, items: list[str]) -> list[int]:
+    missing, batches = plan.missing_vectors(space.matrix_id, items)
+    remaining, size = iter(missing), max(1, SENTENCES_A_BATCH // len(space.features))
+    needs, name = Needs(("torch",), gpu=True), space.entry.pinned_name
+    while piece := list(islice(remaining, size)):
+        batches.append(
+            plan.add("vectors", name, len(piece), needs, matrix_id=space.matrix_id, items=piece)
+        )
+    return batches

@@ -1,0 +1,139 @@
+"""Running batches. A command in a terminal and a Celery worker both do it here."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+
+import numpy as np
+import psycopg
+
+from inductdb.store.arguments import read_arguments, read_choices
+from inductdb.store.database import Database
+from inductdb.store.errors import InductDBError, UnreachableError
+from inductdb.store.jobs.leases import Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.status import jobs
+from inductdb.store.predictions import write_predictions
+from inductdb.store.progress import log, progress
+from inductdb.store.settings import settings
+from inductdb.store.spaces import Space, write_vectors
+from inductdb.workers.arguments import Arguments
+from inductdb.workers.machine import Machine
+from inductdb.workers.model import Model
+from inductdb.workers.specs import build
+from inductdb.workers.verifiers import compute_vectors
+
+DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
+Store = Callable[[], object]
+
+
+class Runner:
+    def __init__(self, db: Database, machine: Machine | None = None) -> None:
+        self.db, self.machine = db, machine or Machine()
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.lease_seconds = settings().lease_seconds
+        # Batches that were planned together share a model, and so whatever it has loaded.
+        self._model = lru_cache(maxsize=4)(self._build)
+
+    def run_job(self, job: int) -> None:
+        """Work through a job, and wait for the batches of it that others hold."""
+        status = jobs(self.db, job).iloc[0]
+        with progress(status["description"], status["total"]) as advance:
+            shown = 0
+            while status["state"] in ("waiting", "running"):
+                advance(status["done"] - shown)
+                shown = status["done"]
+                if not self.run_next(job):
+                    time.sleep(0.1)
+                status = jobs(self.db, job).iloc[0]
+        if status["state"] == "failed":
+            raise InductDBError(
+                f"{status['error']}\n{status['failed_batches']} of the batches of job {job} failed. "
+                f"The others are stored, and `inductdb jobs retry {job}` tries again."
+            )
+        if status["state"] != "done":
+            raise InductDBError(f"Job {job} was {status['state']}.")
+
+    def run_next(self, job: int | None = None) -> bool:
+        """Run one batch, of a job or from the queue. False when there is none to claim."""
+        lease = claim(self.db, self.name, self.lease_seconds, job)
+        if lease is None:
+            return False
+        try:
+            with self._renewing(lease):
+                store, precision = self._compute(lease.batch)
+            with lease.finishing(precision):
+                store()
+        except LeaseLost:
+            log.warning("Batch %d was cancelled or ran out of time here.", lease.batch.id)
+        except DATABASE_DOWN as error:
+            with suppress(*DATABASE_DOWN):
+                lease.fail(str(error), for_good=False)
+        except Exception as error:
+            expected = isinstance(error, InductDBError)
+            if job is None:
+                log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
+            # On this machine it would only fail again. Another worker may do better.
+            lease.fail(str(error) if expected else repr(error), for_good=job is not None)
+        except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
+            self.db.close()
+            with suppress(*DATABASE_DOWN):
+                lease.hand_back()
+            raise
+        return True
+
+    @contextmanager
+    def _renewing(self, lease: Lease) -> Iterator[None]:
+        finished, abandoned = threading.Event(), threading.Event()
+        self.machine.abandoned = abandoned
+
+        def renew() -> None:
+            with self.db:
+                while not finished.wait(lease.seconds / 4) and not abandoned.is_set():
+                    with suppress(*DATABASE_DOWN):
+                        if not lease.renew():
+                            abandoned.set()
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+
+    def _compute(self, batch: Batch) -> tuple[Store, str | None]:
+        """Work outside any transaction. Returns what stores the result, and the precision used."""
+        if batch.work == "training":
+            from inductdb.workers.training.jobs import RECIPES
+
+            kind, options = json.loads(batch.spec)
+            return RECIPES[kind](**options).train(self.db, self.machine, batch.owner), None
+        if batch.work == "vectors":
+            logits = compute_vectors(Space.open(self.db, batch.spec), batch.items, self.machine)
+            return (
+                lambda: write_vectors(self.db, batch.matrix_id, batch.items, logits, batch.id),
+                self.machine.hardware.precision,
+            )
+        model = self._model(batch.spec, batch.model_id, batch.created_at)
+        if batch.work == "choices":
+            table = read_choices(self.db, batch.targets)
+            scores = model.choose(Arguments.of(table), np.asarray(table.index.get_level_values(0)))
+        else:
+            table = read_arguments(self.db, batch.targets)
+            scores = model.predict(Arguments.of(table))
+        results = table.index, scores.values, scores.reasons, scores.passing
+        precision = self.machine.hardware.precision if model.needs().gpu else None
+        return lambda: write_predictions(self.db, batch, *results), precision
+
+    def _build(self, spec: str, model_id: int, planned_at: object) -> Model:
+        built = build(self.db, spec, self.machine)
+        expected = self.db.value("SELECT fingerprint FROM store.models WHERE id = %s", [model_id])
+        if built.record.fingerprint != expected:
+            raise InductDBError(
+                f"On {self.name}, {spec} is not the model that was asked for. "
+                "Install the same version of InductDB, and of any plug-in, on every machine."
+            )
+        return built.model
