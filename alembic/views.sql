@@ -111,7 +111,7 @@ SELECT r.stimulus_set, r.position, r.id, r.premises, r.conclusion, r.property, r
     CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
         THEN 'the model treats the property as blank' END AS note,
     m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
-    r.set_version, r.newest AND m.current AS current
+    r.set_version, m.current AS model_current, r.newest AND m.current AS current
 FROM store.argument_rows r
 JOIN store.set_models m USING (entry_id)
 CROSS JOIN LATERAL (
@@ -129,7 +129,7 @@ SELECT r.stimulus_set, r.position, r.id, r.option, r.premises, r.conclusion, r.p
     CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
         THEN 'the model treats the property as blank' END AS note,
     m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
-    r.set_version, r.newest AND m.current AS current
+    r.set_version, m.current AS model_current, r.newest AND m.current AS current
 FROM store.option_rows r
 JOIN store.set_models m USING (entry_id)
 CROSS JOIN LATERAL (

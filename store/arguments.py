@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from psycopg.types.multirange import Int8Multirange
 from psycopg.types.range import Int8Range
 
-from inductdb.store.bulk import copy_frame
+from inductdb.store.bulk import copy_frame, read_numbers
 from inductdb.store.database import Database
 
 FIELDS = ["task", "premises", "conclusion", "property"]
@@ -55,14 +55,14 @@ def _intern(db: Database, table: str, rows: pd.DataFrame, unique: str, key: str)
         columns = ", ".join(rows.columns)
         db.execute(f"CREATE TEMP TABLE s AS SELECT id, {columns} FROM store.{table} LIMIT 0")
         copy_frame(db, "s", distinct.assign(id=np.arange(len(distinct))))
-        pairs = db.value(
-            "SELECT string_agg(int8send(s.id) || int8send(t.id), '')"
-            f" FROM (SELECT id, {key} AS wanted FROM s ORDER BY wanted) s,"
-            f" LATERAL (SELECT id FROM store.{table} WHERE {unique} = wanted OFFSET 0) t"
+        known = read_numbers(
+            db,
+            {"place": np.int64, "id": np.int64},
+            f"SELECT place, id FROM (SELECT id AS place, {key} AS wanted FROM s ORDER BY wanted) s,"
+            f" LATERAL (SELECT id FROM store.{table} WHERE {unique} = wanted OFFSET 0) t",
         )
         db.execute("DROP TABLE s")
-        place, stored = np.frombuffer(pairs or b"", ">i8").reshape(-1, 2).T
-        ids[place] = stored
+        ids[known["place"]] = known["id"]
     new = ids == 0
     ids[new] = (last or 0) + 1 + np.arange(new.sum())
     copy_frame(db, f"store.{table}", distinct[new].assign(id=ids[new]))

@@ -18,6 +18,7 @@ from inductdb.store.database import Database, Query, Values
 
 CHUNK_ROWS = 50_000
 BINARY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+SENDERS = {"b1": "bool", "i2": "int2", "i4": "int4", "i8": "int8", "f8": "float8"}
 ARROW_TYPES = {
     "bool": pa.bool_(),
     "int2": pa.int64(),
@@ -74,6 +75,17 @@ def copy_numbers(db: Database, table: str, columns: Mapping[str, NDArray[Any]]) 
         copy.write(BINARY_HEADER)
         copy.write(rows.view(np.uint8).data)
         copy.write(b"\xff\xff")
+
+
+def read_numbers(
+    db: Database, types: Mapping[str, type[np.generic]], query: str, values: Values = None
+) -> pd.DataFrame:
+    """Columns of a query that have no gaps, fetched as one value in place of a row each."""
+    native = np.dtype(list(types.items()))
+    cells = " || ".join(f"{SENDERS[native[name].str[1:]]}send({name})" for name in types)
+    statement = f"SELECT string_agg({cells}, '') FROM ({query}) numbers"
+    packed = db.connection.execute(statement, values, binary=True, prepare=False).fetchall()[0][0]
+    return pd.DataFrame(np.frombuffer(packed or b"", native.newbyteorder(">")).astype(native))
 
 
 def frames(db: Database, query: Query, values: Values = None) -> Iterator[pd.DataFrame]:

@@ -19,6 +19,7 @@ HOW_TO_ADD = {
     "embedding": "Add one with `inductdb import embedding`.",
     "network": "Add one with `inductdb train isc-ci`.",
     "fit": "Add one with `inductdb fit`.",
+    "prompt": "Add one with `inductdb import prompt`.",
 }
 COLUMNS = "id, kind, name, version, digest, details"
 

@@ -1,5 +1,6 @@
 """The connection to a store."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,14 @@ class Database:
     def url(self) -> str:
         """The address for psql, pandas or R. Asking for it starts the embedded server."""
         return self.server.start() if self.server else str(self._url)
+
+    @property
+    def public_url(self) -> str:
+        """The address without a lab's password, which clients can get from `~/.pgpass`."""
+        if self.server:
+            return self.url
+        in_front = re.sub(r"(://[^:/@]*):[^@/]*@", r"\1@", self.url)
+        return re.sub(r"password=('(\\.|[^'])*'|[^&\s]*)&?", "", in_front).rstrip("?& ")
 
     @property
     def connection(self) -> psycopg.Connection[Any]:

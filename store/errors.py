@@ -15,6 +15,10 @@ class NotFoundError(InductDBError):
     """The store has nothing by that name."""
 
 
+class NoVectorError(InductDBError):
+    """A verifier has not computed an item's vector yet."""
+
+
 class UnreachableError(InductDBError):
     """The database does not answer. Trying again later may work."""
 

@@ -12,7 +12,7 @@ from inductdb.store.reading.formats import decode
 PLACEHOLDERS = {"premises", "conclusion", "argument", "options"}
 
 
-def import_prompt(db: Database, file: str | Path, name: str) -> Summary:
+def import_prompt(db: Database, file: str | Path, name: str, *, dry_run: bool = False) -> Summary:
     """Store a template, for `llm:prompt=NAME`."""
     try:
         text = "\n".join(decode(Path(file).read_bytes()).strip().splitlines())
@@ -24,9 +24,9 @@ def import_prompt(db: Database, file: str | Path, name: str) -> Summary:
             f"{Path(file).name} needs $premises and $conclusion, or $argument, or for a choice "
             "$options, and no other placeholder. Write a dollar sign as $$."
         )
-    with db.transaction():
+    with db.transaction(rollback=dry_run):
         entry, new = catalogue.add(db, "prompt", name, catalogue.digest_of(text), {"text": text})
-    return Summary(entry, new, {"characters": len(text)})
+    return Summary(entry, new, {"characters": len(text)}, dry_run=dry_run)
 
 
 def stored_replies(db: Database, fingerprint: str, prompts: list[str]) -> dict[str, str]:
@@ -38,10 +38,12 @@ def stored_replies(db: Database, fingerprint: str, prompts: list[str]) -> dict[s
     return dict(db.rows(query, [prompts, fingerprint]))
 
 
-def keep_replies(db: Database, fingerprint: str, replies: list[tuple[str, str, bool]]) -> None:
+def keep_replies(
+    db: Database, fingerprint: str, batch_id: int | None, replies: list[tuple[str, str, bool]]
+) -> None:
     """Store prompts with their replies and whether each can be read. This commits at once."""
     db.execute(
-        "INSERT INTO store.llm_replies (fingerprint, prompt, reply, readable)"
-        " SELECT %s, * FROM unnest(%s::text[], %s::text[], %s::bool[])",
-        [fingerprint, *map(list, zip(*replies, strict=True))],
+        "INSERT INTO store.llm_replies (fingerprint, batch_id, prompt, reply, readable)"
+        " SELECT %s, %s::int, * FROM unnest(%s::text[], %s::text[], %s::bool[])",
+        [fingerprint, batch_id, *map(list, zip(*replies, strict=True))],
     )

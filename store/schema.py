@@ -178,7 +178,8 @@ Table(
 # Raw answers of language models, kept as they arrive so that none is paid for twice.
 Table(
     "llm_replies", metadata, serial(), required("fingerprint", Text), required("prompt", Text),
-    required("reply", Text), required("readable", Boolean), *authorship(),
+    required("reply", Text), required("readable", Boolean), Column("batch_id", Integer),
+    *authorship(),
     Index("llm_replies_prompt", "prompt", postgresql_using="hash"),
 )
 

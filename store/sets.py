@@ -1,5 +1,6 @@
 """Stimulus sets: ordered rows that each point at an argument or at a choice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,18 @@ class Stimuli:
     rows: pd.DataFrame
     arguments: pd.DataFrame
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def argument_table(
+    names: Sequence[str], premises: np.ndarray, conclusion: np.ndarray, task: str, property: str
+) -> pd.DataFrame:
+    """Arguments as the store keeps them, from indices into `names`. A premise of -1 is none."""
+    words = pd.Series([*names, ""], dtype="str").array
+    joined = pd.Series(words.take(premises[:, 0]))
+    for column in premises.T[1:]:
+        joined = (joined + "\t" + words.take(column)).str.rstrip("\t")
+    texts = {"premises": joined, "conclusion": words.take(conclusion), "property": property}
+    return pd.DataFrame({"task": task} | texts)
 
 
 def add_set(

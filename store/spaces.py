@@ -15,7 +15,7 @@ from inductdb.store import catalogue
 from inductdb.store.bulk import copy_frame, frame
 from inductdb.store.catalogue import Entry, digest_of
 from inductdb.store.database import Database
-from inductdb.store.errors import InductDBError, listing
+from inductdb.store.errors import NoVectorError, listing
 from inductdb.store.names import Vocabulary, fold
 
 Matrix = NDArray[np.float32]
@@ -96,7 +96,7 @@ class Space:
         )
         found = dict(rows.fetchall())
         if missing := sorted(set(items) - set(found)):
-            raise InductDBError(f"{self.entry.name} has no vector yet for {listing(missing)}.")
+            raise NoVectorError(f"{self.entry.name} has no vector yet for {listing(missing)}.")
         matrix = np.empty((len(items), len(self.features)), np.float32)
         for row, item in zip(matrix, items, strict=True):
             row[:] = np.frombuffer(found[item], ">f4")[ARRAY_HEADER + 1 :: 2]

@@ -1,1 +1,22 @@
-
+# ruff: noqa: TID251
+from .arguments import Argument as Argument
+from .arguments import Arguments as Arguments
+from .arguments import Scores as Scores
+from .demonstration import demo as demo
+from .designing import design as design
+from .embeddings import import_embedding as import_embedding
+from .fitting import fit as fit
+from .judging import judge as judge
+from .judging import compute_item as compute_item
+from .properties import property_sections as property_sections
+from .model import Model as Model
+from .reproduction import reproduce as reproduce
+from .scoring import retry as retry
+from .scoring import score as score
+from .specs import list_kinds as list_kinds
+from .training.jobs import train_isc_ci as train_isc_ci
+from .training.jobs import train_verifier as train_verifier
+from .vector_model import Block as Block
+from .vector_model import Unscorable as Unscorable
+from .vector_model import VectorModel as VectorModel
+from .worker import Worker as Worker

@@ -64,7 +64,7 @@ class Arguments:
         """The number of premises of each argument."""
         return sum((column >= 0 for column in self.premises.T), np.zeros(len(self), np.intp))
 
-    def take(self, rows: NDArray[Any]) -> Self:
+    def take(self, rows: NDArray[Any] | slice) -> Self:
         return replace(
             self,
             premises=self.premises[rows],

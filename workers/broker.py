@@ -7,7 +7,7 @@ from kombu.exceptions import KombuError
 
 from inductdb.store.database import Database
 from inductdb.store.jobs.routing import GENERAL_QUEUE, GPU_QUEUE, QUEUES
-from inductdb.store.jobs.status import jobs
+from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
 
@@ -72,5 +72,5 @@ def announce(db: Database, job: int) -> None:
     )
     if not ring(make_app(db), batches):
         log.warning("The broker does not answer. The job is safe, and starts once it is back.")
-    note = jobs(db, job)["note"].fillna("`inductdb jobs --watch` follows it").iloc[0]
+    note = list_jobs(db, job)["note"].fillna("`inductdb jobs --watch` follows it").iloc[0]
     log.warning("Queued job %d; %s.", job, note)

@@ -26,7 +26,9 @@ from inductdb.workers.machine import require_torch
 Encoder = Callable[[list[str]], Matrix]
 
 
-def import_embedding(db: Database, source: str | Path, name: str) -> Summary:
+def import_embedding(
+    db: Database, source: str | Path, name: str, *, dry_run: bool = False
+) -> Summary:
     """Store a GloVe text file, or a sentence encoder from a folder or the Hugging Face hub."""
     catalogue.check_name(name)
     with tempfile.TemporaryDirectory() as folder, progress("Storing the embedding"):
@@ -37,11 +39,11 @@ def import_embedding(db: Database, source: str | Path, name: str) -> Summary:
             from inductdb.workers.neural.sentence_encoder import copy_encoder
 
             stored = {"dimensions": copy_encoder(str(source), Path(folder))}
-        with db.transaction():
+        with db.transaction(rollback=dry_run):
             saved = files.put_folder(db, Path(folder))
             details = {"source": Path(source).name, "files": saved}
             entry, new = catalogue.add(db, "embedding", name, catalogue.digest_of(saved), details)
-    return Summary(entry, new, stored)
+    return Summary(entry, new, stored, dry_run=dry_run)
 
 
 def _convert_glove(path: Path, folder: Path) -> dict[str, int]:

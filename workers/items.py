@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -44,6 +44,9 @@ class Lexicon:
         return found
 
 
+lexicon_of = lru_cache(maxsize=8)(Lexicon)
+
+
 @dataclass
 class Items:
     """The vectors that a batch reads: a row of `values` for each of `names`."""
@@ -64,7 +67,8 @@ class Items:
         return np.array([self.places[name] for name in names], np.intp)
 
 
-def load_items(lexicon: Lexicon, names: list[str], logits: bool = False) -> Items:
+@lru_cache(maxsize=2)  # Fitting builds a model afresh for each guess at its parameters.
+def load_items(lexicon: Lexicon, names: tuple[str, ...], logits: bool = False) -> Items:
     """A category without a row of its own is the mean of its members."""
     read = lexicon.space.stored if logits else lexicon.space.values
     means = [name for name in names if not lexicon.has_row(name)]

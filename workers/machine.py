@@ -31,6 +31,7 @@ class Machine:
     """Loads torch only when something asks for `hardware`."""
 
     device: str | None = None
+    batch_id: int | None = None
     abandoned: threading.Event = field(default_factory=threading.Event)
     """Set once the batch in hand is cancelled or lost, so that long work can stop early."""
 

@@ -1,8 +1,9 @@
 """What every model provides. Its fields are the parameters of its spec."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,6 @@ class Model(BaseModel):
 
     _db: Database = PrivateAttr()
     _machine: Machine = PrivateAttr()
-    _fingerprint: str = PrivateAttr()
 
     @abstractmethod
     def score(self, arguments: Arguments) -> Scores:
@@ -51,9 +51,15 @@ class Model(BaseModel):
         """For one argument, each `feature` and its `share` of the score."""
         return None
 
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
     def identity(self) -> dict[str, Any]:
         """All that can change a score, beside the kind and version. The fingerprint covers it."""
-        return {name: value.digest if isinstance(value, STORED) else value for name, value in self}
+        return {
+            name: value.digest if isinstance(value, STORED) else value
+            for name, value in self.parameters().items()
+        }
 
     def pins(self) -> dict[str, str]:
         """Parameters that were looked up here, and that a worker must not look up afresh."""
@@ -70,23 +76,29 @@ class Model(BaseModel):
     def fitted_on(self) -> list[str]:
         return []
 
+    def sources(self) -> list[int]:
+        """The ids of stored entries that it reads, other than through its own fields."""
+        return []
+
     def needs(self) -> Needs:
         return Needs()
 
     def batch_size(self) -> int:
         return 10_000
 
-    def verifiers(self) -> list[Space]:
-        """The spaces whose vectors may have to be computed first."""
-        return []
-
-    def items_needed(self, space: Space, names: list[str]) -> list[str]:
-        """The items of one of those spaces that arguments with these names will read."""
+    def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
+        """Verifiers, each with the items that must have a vector before these names are scored."""
         return []
 
     def announce(self, count: int) -> str | None:
         """What the user should know before this many arguments or choices are scored."""
         return None
+
+    def changed(self, **parameters: float) -> Self:
+        """The same model at other values of its parameters."""
+        model = type(self)(**self.parameters() | parameters)
+        model._db, model._machine = self._db, self._machine
+        return model
 
     def predict(self, arguments: Arguments) -> Scores:
         """`score`, with two-way similarity where it is asked for, and a reason for every gap."""

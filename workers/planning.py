@@ -9,7 +9,6 @@ from inductdb.store.jobs.plans import Plan, count, split
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.progress import log
 from inductdb.store.spaces import Space
-from inductdb.workers.model import Model
 from inductdb.workers.specs import Built
 
 SENTENCES_A_BATCH = 130_000
@@ -26,21 +25,18 @@ def plan_predictions(
         return unstored
     if notice := model.announce(count(missing)):
         log.warning("%s: %s", built.label, notice)
-    after = plan_inputs(plan, model, names_in(plan.db, work, missing)) if model.verifiers() else []
-    needs = Needs((f"the model {record.kind}", *model.needs().requires), model.needs().gpu)
+    after = plan_inputs(plan, model.vectors_needed(lambda: names_in(plan.db, work, missing)))
     size = min(model.batch_size(), CHOICES_A_BATCH) if work == "choices" else model.batch_size()
     for piece in split(missing, size):
-        plan.add(work, record.spec, count(piece), needs, after, model_id=model_id, targets=piece)
+        plan.add(
+            work, record.spec, count(piece), built.needs, after, model_id=model_id, targets=piece
+        )
     return unstored
 
 
-def plan_inputs(plan: Plan, model: Model, names: list[str]) -> list[int]:
-    """The batches that must finish before a model can score arguments with these names."""
-    return [
-        batch
-        for space in model.verifiers()
-        for batch in plan_vectors(plan, space, model.items_needed(space, names))
-    ]
+def plan_inputs(plan: Plan, needed: list[tuple[Space, list[str]]]) -> list[int]:
+    """The batches that must finish before all these vectors are stored."""
+    return [batch for space, items in needed for batch in plan_vectors(plan, space, items)]
 
 
 def plan_vectors(plan: Plan, space: Space, items: list[str]) -> list[int]:

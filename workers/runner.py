@@ -16,7 +16,7 @@ from inductdb.store.arguments import read_arguments, read_choices
 from inductdb.store.database import Database
 from inductdb.store.errors import InductDBError, UnreachableError
 from inductdb.store.jobs.leases import Batch, Lease, LeaseLost, claim
-from inductdb.store.jobs.status import jobs
+from inductdb.store.jobs.status import list_jobs
 from inductdb.store.predictions import write_predictions
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
@@ -25,9 +25,12 @@ from inductdb.workers.arguments import Arguments
 from inductdb.workers.machine import Machine
 from inductdb.workers.model import Model
 from inductdb.workers.specs import build
+from inductdb.workers.training.isc_ci import IscCiRecipe
+from inductdb.workers.training.verifier import VerifierRecipe
 from inductdb.workers.verifiers import compute_vectors
 
 DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
+RECIPES = {recipe.kind: recipe for recipe in (VerifierRecipe, IscCiRecipe)}
 Store = Callable[[], object]
 
 
@@ -41,7 +44,7 @@ class Runner:
 
     def run_job(self, job: int) -> None:
         """Work through a job, and wait for the batches of it that others hold."""
-        status = jobs(self.db, job).iloc[0]
+        status = list_jobs(self.db, job).iloc[0]
         with progress(status["description"], status["total"]) as advance:
             shown = 0
             while status["state"] in ("waiting", "running"):
@@ -49,7 +52,7 @@ class Runner:
                 shown = status["done"]
                 if not self.run_next(job):
                     time.sleep(0.1)
-                status = jobs(self.db, job).iloc[0]
+                status = list_jobs(self.db, job).iloc[0]
         if status["state"] == "failed":
             raise InductDBError(
                 f"{status['error']}\n{status['failed_batches']} of the batches of job {job} failed. "
@@ -89,7 +92,7 @@ class Runner:
     @contextmanager
     def _renewing(self, lease: Lease) -> Iterator[None]:
         finished, abandoned = threading.Event(), threading.Event()
-        self.machine.abandoned = abandoned
+        self.machine.batch_id, self.machine.abandoned = lease.batch.id, abandoned
 
         def renew() -> None:
             with self.db:
@@ -107,8 +110,6 @@ class Runner:
     def _compute(self, batch: Batch) -> tuple[Store, str | None]:
         """Work outside any transaction. Returns what stores the result, and the precision used."""
         if batch.work == "training":
-            from inductdb.workers.training.jobs import RECIPES
-
             kind, options = json.loads(batch.spec)
             return RECIPES[kind](**options).train(self.db, self.machine, batch.owner), None
         if batch.work == "vectors":

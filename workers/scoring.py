@@ -16,7 +16,7 @@ from inductdb.store.predictions import reasons, register
 from inductdb.store.progress import log
 from inductdb.store.spaces import Space
 from inductdb.workers.machine import Machine, require_torch
-from inductdb.workers.planning import plan_predictions, plan_vectors
+from inductdb.workers.planning import plan_inputs, plan_predictions, plan_vectors
 from inductdb.workers.runner import Runner
 from inductdb.workers.specs import Built, build
 
@@ -71,6 +71,16 @@ def start(db: Database, job: int | None, queue: bool, machine: Machine) -> None:
         announce(db, job)
     elif job:
         Runner(db, machine).run_job(job)
+
+
+def ensure_vectors(db: Database, needed: list[tuple[Space, list[str]]], machine: Machine) -> None:
+    """Compute and store, in this process, those of the vectors that are missing."""
+    if needed:
+        with db.transaction():
+            plan = Plan(db)
+            plan_inputs(plan, needed)
+            job = plan.submit("compute vectors", queue=False)
+        start(db, job, False, machine)
 
 
 def retry(db: Database, job: int, *, device: str | None = None) -> int:

@@ -12,6 +12,7 @@ from inductdb.store import catalogue
 from inductdb.store.catalogue import digest_of
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError, unknown
+from inductdb.store.jobs.routing import Needs
 from inductdb.store.predictions import ModelRecord
 from inductdb.workers.machine import Machine
 from inductdb.workers.model import STORED, Model
@@ -26,6 +27,11 @@ class Built:
     record: ModelRecord
     label: str
     """The label as users see it."""
+
+    @property
+    def needs(self) -> Needs:
+        own = self.model.needs()
+        return Needs((f"the model {self.record.kind}", *own.requires), own.gpu)
 
 
 @cache
@@ -75,10 +81,9 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
     given = kinds()[kind].load().complete(db, given)
     model = _construct(db, kind, given)
     model._db, model._machine = db, machine or Machine()
-    model._fingerprint = digest_of(kind, model.version, model.identity())
 
-    shown, exact, sources, pinned = {}, {}, [], []
-    for name, value in model:
+    shown, exact, sources, pinned = {}, {}, model.sources(), model.sources()
+    for name, value in model.parameters().items():
         if isinstance(value, STORED):
             exact[name] = value.entry.pinned_name
             shown[name] = exact[name] if "@" in given.get(name, "") else value.entry.name
@@ -91,7 +96,7 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
             exact[name] = shown[name] = str(value).removesuffix(".0" * isinstance(value, float))
     record = ModelRecord(
         kind,
-        model._fingerprint,
+        digest_of(kind, model.version, model.identity()),
         unparse(kind, shown),
         unparse(kind, exact | model.pins()),
         sources,

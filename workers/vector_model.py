@@ -1,7 +1,7 @@
 """Models that read a space. A subclass writes its formula; names and batching are done here."""
 
 from abc import abstractmethod
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -14,7 +14,7 @@ from inductdb.store.names import Unmatched, feature_text
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
 from inductdb.workers.arguments import Arguments, Floats, Indices, Scores, groups
-from inductdb.workers.items import Items, Lexicon, load_items
+from inductdb.workers.items import Items, Lexicon, lexicon_of, load_items
 from inductdb.workers.model import Model
 
 
@@ -69,7 +69,7 @@ class VectorModel(Model):
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.space, self.taxonomy)
+        return lexicon_of(self.space, self.taxonomy)
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {
@@ -79,15 +79,10 @@ class VectorModel(Model):
     def batch_size(self) -> int:
         return 200_000
 
-    def verifiers(self) -> list[Space]:
-        return [self.space] if self.space.kind == "verifier" else []
-
-    def items_needed(self, space: Space, names: list[str]) -> list[str]:
-        needed = set(self.background())
-        for name in names:
-            with suppress(Unmatched):
-                needed.add(self.lexicon.resolve(name))
-        return sorted(needed)
+    def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
+        if self.lexicon.space.kind != "verifier":
+            return []
+        return [(self.space, sorted({*self.background(), *map(self.lexicon.resolve, names())}))]
 
     def score(self, arguments: Arguments) -> Scores:
         items, places, problems = self._match(arguments.names)
@@ -120,7 +115,7 @@ class VectorModel(Model):
         return self._block(items, places, argument, np.arange(1))
 
     def load(self, names: list[str]) -> Items:
-        return load_items(self.lexicon, names)
+        return load_items(self.lexicon, tuple(names))
 
     def _block(self, items: Items, places: Indices, arguments: Arguments, rows: Indices) -> Block:
         count = (arguments.premises[rows[0]] >= 0).sum()
@@ -163,4 +158,4 @@ class CosineModel(VectorModel):
         return self
 
     def load(self, names: list[str]) -> Items:
-        return load_items(self.lexicon, names, logits=self.values == "logit")
+        return load_items(self.lexicon, tuple(names), logits=self.values == "logit")

@@ -117,6 +117,7 @@ def upgrade() -> None:
         sa.Column("prompt", sa.Text(), nullable=False),
         sa.Column("reply", sa.Text(), nullable=False),
         sa.Column("readable", sa.Boolean(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=True),
         sa.Column("owner", sa.Text(), server_default=sa.text("SESSION_USER"), nullable=False),
         sa.Column(
             "created_at",

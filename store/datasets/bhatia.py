@@ -32,7 +32,7 @@ EFFECTS = {
     "Inclusion Fallacy": ("inclusion-fallacy", ["premise 1"]),
     "Inclusion Fallacy Sloman": ("inclusion-fallacy-sloman", ["source", "number"]),
     "Monotonicity General": ("monotonicity-general", ["premise 1", "conclusion"]),
-    "Monotonicity Specific": ("monotonicity-specific", ["premise 1", "conclusion"]),
+    "Monotonicity Specific": ("monotonicity-specific", []),
     "Non-Monotonicity General": ("nonmonotonicity-general", ["premise 1", "conclusion"]),
     "Non-Monotonicity Specific": ("nonmonotonicity-specific", ["premise 1", "conclusion"]),
     "Conclusion Typicality": ("conclusion-typicality", []),
@@ -56,7 +56,7 @@ def _load(source: Loader) -> Iterator[Summary]:
     sheets = _sheets(source, "data - predictive accuracy.xlsx")
     rated = pd.concat(sheet.assign(Dataset=title[6:]) for title, sheet in sheets.items())
     rows = rated[[*columns, "rating", "Dataset"]]
-    yield from source.stimuli("bhatia2023-ratings", rows, rated[MODELS], scale_by="Dataset")
+    yield from source.stimuli("bhatia2023-ratings", rows, rated[MODELS], by="Dataset")
 
     sheets = _sheets(source, "data - empirical regularities.xlsx")
     examples = sheets.pop("Osherson Predictions")
@@ -76,7 +76,7 @@ def _load(source: Loader) -> Iterator[Summary]:
         sheet["pair"] = pair_up(sheet, shared) if shared else None
     effects = pd.concat(sheets.values())
     rows = effects[[*columns, "effect", "group", "pair", "rating", *COVARIATES]]
-    yield from source.stimuli("bhatia2023-effects", rows, effects[MODELS], scale_by="effect")
+    yield from source.stimuli("bhatia2023-effects", rows, effects[MODELS], by="effect")
 
 
 def _label_properties(source: Loader, sheet: pd.DataFrame) -> None:

@@ -15,7 +15,7 @@ def _load(source: Loader) -> Iterator[Summary]:
         premises=["; ".join(ast.literal_eval(names)) for names in judged["premises"]]
     )
     scores = judged.filter(regex="^id$|_(rating|maxsim|meansim|scm)$")
-    yield from source.stimuli("han2024", rows, scores)
+    yield from source.stimuli("han2024", rows, scores, by="conclusion_type")
     responses = trials[~trials["is_control"]].merge(judged[["argument", "id"]])
     summary = import_responses(
         source.db,

@@ -25,7 +25,7 @@ def _load(source: Loader) -> Iterator[Summary]:
     rated = source.files.csv("induction_arguments.csv")
     rows = rated[[*ARGUMENT, "Dataset"]].assign(rating=rated["Human"])
     scores = rated[["Overlap (Bhatia)", "SCM (Han)", *GPT]]
-    yield from source.stimuli("isc-ci-ratings", rows, scores, scale_by="Dataset")
+    yield from source.stimuli("isc-ci-ratings", rows, scores, by="Dataset")
     yield from _factors(source)
     yield from _two_way(source, "isc-ci-2a", "context_dependent_nonmonotonicity", "induction")
     yield from _two_way(source, "isc-ci-2b", "thematic_arguments", "induction")

@@ -17,7 +17,9 @@ MISSPELT = {"flee": "flea", "canon": "cannon"}
 def _load(source: Loader) -> Iterator[Summary]:
     norms = source.files.csv("leuven_combined_features_consolidated.csv")
     forms = _forms(source, norms.iloc[:, 0])
-    yield import_norms(source.db, source.credited(norms), "leuven", scale=4, aliases=forms)
+    yield import_norms(
+        source.db, source.credited(norms, recommended=["focus"]), "leuven", scale=4, aliases=forms
+    )
     yield import_categories(source.db, source.credited(_categories(source)), "leuven")
     yield from _similarity(source)
 
@@ -60,7 +62,7 @@ def _similarity(source: Loader) -> Iterator[Summary]:
     )
     scores = pairs.merge(both)[["id", "GPT-4", "GPT-3.5"]]
     name = "leuven-similarity"
-    yield from source.stimuli(name, pairs.assign(task="similarity"), scores, scale_by="Domain")
+    yield from source.stimuli(name, pairs.assign(task="similarity"), scores, by="Domain")
     responses = ratings.merge(pairs).rename(columns={"Similarity": "value"})
     # Participant numbers start again in each domain.
     responses["participant"] = responses["Domain"] + responses["participant_id"].astype("str")

@@ -1,5 +1,7 @@
 """Importing public data sets by name."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from inductdb.store.database import Database
@@ -13,18 +15,27 @@ from inductdb.store.datasets.leuven import LEUVEN
 from inductdb.store.datasets.production_norms import CSLB, MCRAE, XCSLB
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.importers.summary import Summary
+from inductdb.store.names import several
+from inductdb.store.progress import progress
 
 DATASETS = {d.name: d for d in (LEUVEN, ISC_CI, BHATIA, HAN, OSHERSON, ROSCH, CSLB, MCRAE, XCSLB)}
 
 
-def import_dataset(db: Database, name: str, *, dry_run: bool = False) -> list[Summary]:
-    """Store all that a public data set holds, in one transaction."""
-    if name not in DATASETS:
-        raise unknown("data set", name, DATASETS)
+def import_dataset(
+    db: Database, names: str | Sequence[str], *, dry_run: bool = False
+) -> list[Summary]:
+    """Store all that some public data sets hold. Each is one transaction."""
+    for name in several(names):
+        if name not in DATASETS:
+            raise unknown("data set", name, DATASETS)
+    return [summary for name in several(names) for summary in _import(db, name, dry_run)]
+
+
+def _import(db: Database, name: str, dry_run: bool) -> list[Summary]:
     dataset, files = DATASETS[name], Files(name)
     for file in SOURCES[name]:  # Download before taking any lock.
         files.path(file)
-    with db.transaction(rollback=dry_run):
+    with progress(f"Importing {name}"), db.transaction(rollback=dry_run):
         db.lock("datasets")
         try:
             summaries = list(dataset.load(Loader(db, files, dataset.citation, dataset.terms)))
@@ -34,7 +45,7 @@ def import_dataset(db: Database, name: str, *, dry_run: bool = False) -> list[Su
             ) from error
     for summary in summaries:
         summary.dry_run = dry_run
-    summaries[-1].notes += [f"Cite: {dataset.citation}.", f"Terms: {dataset.terms}."]
+    summaries[-1].notes += [f"Cite: {dataset.citation}", f"Terms: {dataset.terms}"]
     return summaries
 
 

@@ -16,7 +16,11 @@ from inductdb.store.reading.table import Table
 from inductdb.store.sets import Stimuli, add_set
 
 ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
-LABELS = {"effect": ("effect",), "condition": ("group", "condition"), "pair": ("pair",)}
+LABELS = {
+    "effect": ("effect", "phenomenon"),
+    "condition": ("group", "condition", "argument group"),
+    "pair": ("pair",),
+}
 MOST_OPTIONS = 3
 
 

@@ -18,7 +18,19 @@ from inductdb.store.names import fold
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 
-NOT_MODELS = ["id", "option", "position", "rating", "human", "humann", "raters", "group", "condition", "pair", "effect"]
+NOT_MODELS = [
+    "id",
+    "option",
+    "position",
+    "rating",
+    "human",
+    "humann",
+    "raters",
+    "group",
+    "condition",
+    "pair",
+    "effect",
+]
 
 
 def import_predictions(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from inductdb.store.bulk import copy_numbers
+from inductdb.store.bulk import copy_numbers, read_numbers
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.importers.matching import SetIndex
@@ -18,7 +18,7 @@ from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import header_key
 
 KEY = ["position", "participant", "repeat"]
-TYPES = {
+TYPES: dict[str, type[np.generic]] = {
     "position": np.int32,
     "participant": np.int64,
     "repeat": np.int32,
@@ -91,7 +91,10 @@ def _removed(db: Database, index: SetIndex) -> list[int]:
 
 def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """Store what is new. Returns that, and the number of responses whose exclusion changed."""
-    stored = _stored(db, index, given["participant"].unique().tolist())
+    query = "SELECT * FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)"
+    stored = read_numbers(
+        db, TYPES, query, [index.entry.id, given["participant"].unique().tolist()]
+    )
     both = pd.concat([stored.assign(file=-1), given], ignore_index=True) if len(stored) else given
     repeats = both.groupby(KEY, sort=False)
     clash = both["value"] != repeats["value"].transform("first")
@@ -100,7 +103,7 @@ def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataF
         raise InputError(
             f"{row['source']}: participant {row['typed']!r} already has another answer to "
             f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
-            "To correct an answer, first run `inductdb remove participant`."
+            "To correct an answer, first run `inductdb remove participant --allow-return`."
         )
     # A file without a column of exclusions leaves them as they are.
     both = both.assign(was=both["excluded"], excluded=repeats["excluded"].transform("last"))
@@ -118,16 +121,3 @@ def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataF
         [*(flagged[name].tolist() for name in KEY), index.entry.id],
     )
     return new.astype({"excluded": bool}), len(flagged)
-
-
-def _stored(db: Database, index: SetIndex, participants: list[int]) -> pd.DataFrame:
-    packed = db.connection.execute(
-        "SELECT string_agg(int4send(position) || int8send(participant) || int4send(repeat)"
-        " || float8send(value) || int2send(option) || boolsend(excluded), '')"
-        " FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)",
-        [index.entry.id, participants],
-        binary=True,
-        prepare=False,
-    ).fetchall()[0][0]
-    native = np.dtype(list(TYPES.items()))
-    return pd.DataFrame(np.frombuffer(packed or b"", native.newbyteorder(">")).astype(native))

@@ -43,7 +43,7 @@ WHERE j.id = ANY (%(jobs)s) GROUP BY j.id ORDER BY j.id
 """
 
 
-def jobs(db: Database, job: int | None = None, last: int = 20) -> pd.DataFrame:
+def list_jobs(db: Database, job: int | None = None, last: int = 20) -> pd.DataFrame:
     """One job, or the unfinished ones and the `last` few."""
     if job is not None:
         check_job(db, job)

@@ -1,5 +1,6 @@
 """The closed form of what ISC-CI learns: which feature do the premises share?"""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,11 +16,13 @@ from inductdb.workers.vector_model import Block, VectorModel
 EPSILON = 0.001
 
 
-class PopulationModel(VectorModel):
-    """Reads values from 0 to 1, and how common each feature is in a fixed list of items."""
+class Context(VectorModel):
+    """Exact Bayesian inference of the feature that the premises share."""
 
     space_settings: ClassVar[tuple[str, ...]] = ("scale",)
     probability: ClassVar[bool] = True
+
+    gamma: float = Field(1, ge=0, le=4)
 
     @cached_property
     def population(self) -> list[str]:
@@ -33,39 +36,39 @@ class PopulationModel(VectorModel):
 
     def load(self, names: list[str]) -> Items:
         items = super().load(names)
-        items.values = np.clip(items.values / np.float32(self.space.scale), 0, 1)
-        return items
+        return replace(items, values=np.clip(items.values / np.float32(self.space.scale), 0, 1))
 
     def totals(self, items: Items) -> Floats:
-        return np.asarray(items.values[items.find(self.population)].sum(axis=0, dtype=float))
-
-
-class Context(PopulationModel):
-    """Exact Bayesian inference of the feature that the premises share."""
-
-    gamma: float = Field(1, ge=0, le=4)
+        """About how many items of the population have each feature."""
+        values = items.values[items.find(self.population)]
+        return np.asarray(values.sum(axis=0, dtype=float) + EPSILON * len(values))
 
     def formula(self, block: Block) -> Floats:
-        x, likelihood = block.items.values, self._likelihood(block.items)
+        x, likelihood, prior = block.items.values, self._likelihood(block.items), self.prior()
         scores = np.empty(len(block.conclusion))
         for part in chunks(len(scores), x.shape[1]):
-            weights = _posterior(likelihood, block.premises[part])
+            weights = _posterior(likelihood, block.premises[part], prior)
             scores[part] = np.vecdot(weights, x[block.conclusion[part]]) / weights.sum(axis=1)
         return scores
 
     def contributions(self, block: Block) -> Floats:
-        weights = _posterior(self._likelihood(block.items), block.premises)[0]
+        weights = _posterior(self._likelihood(block.items), block.premises, self.prior())[0]
         return np.asarray(weights * block.items.values[block.conclusion[0]], float)
+
+    def prior(self) -> Matrix | None:
+        """How likely each feature is to be the shared one. None means all alike."""
+        return None
 
     def _likelihood(self, items: Items) -> Matrix:
         """For each item and feature, in proportion to P(drawing the item | the feature)."""
-        totals = self.totals(items) + EPSILON * len(self.population)
-        likelihood = (items.values + EPSILON) / totals**self.gamma
+        likelihood = (items.values + EPSILON) / self.totals(items) ** self.gamma
         return np.asarray(likelihood / likelihood.max(axis=1, keepdims=True), np.float32)
 
 
-def _posterior(likelihood: Matrix, premises: Indices) -> Matrix:
+def _posterior(likelihood: Matrix, premises: Indices, prior: Matrix | None) -> Matrix:
     weights = likelihood[premises[:, 0]]
+    if prior is not None:
+        weights *= prior
     for count, premise in enumerate(premises.T[1:], 1):
         if count > 1:  # A long product would underflow.
             weights /= weights.max(axis=1, keepdims=True)

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from inductdb.workers.arguments import Floats
 from inductdb.workers.items import Items
@@ -14,9 +15,9 @@ class Contrast(VectorModel):
 
     space_settings: ClassVar[tuple[str, ...]] = ("threshold",)
 
-    theta: float = 1
-    alpha: float = 0.5
-    beta: float = 0.5
+    theta: float = Field(1, ge=0)
+    alpha: float = Field(0.5, ge=0)
+    beta: float = Field(0.5, ge=0)
 
     def load(self, names: list[str]) -> Items:
         items = super().load(names)

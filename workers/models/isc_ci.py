@@ -70,9 +70,6 @@ class IscCi(VectorModel):
         learned = ItemLayers(**space | {"kind": "norms"}, names=names, layers=layers)
         return Lexicon(learned, self.taxonomy)
 
-    def verifiers(self) -> list[Space]:
-        return []
-
     def formula(self, block: Block) -> Floats:
         sets, place = distinct_rows(block.premises)
         total = np.zeros(len(place))

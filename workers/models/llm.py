@@ -143,7 +143,7 @@ class LanguageJudge(TextModel):
     def _keep(self, replies: dict[str, str], answers: Answers) -> dict[str, Outcome]:
         outcomes = {prompt: self._read(reply, answers) for prompt, reply in replies.items()}
         rows = [(p, reply, not isinstance(outcomes[p], NoAnswer)) for p, reply in replies.items()]
-        keep_replies(self._db, self.respondent, rows)
+        keep_replies(self._db, self.respondent, self._machine.batch_id, rows)
         return outcomes
 
     def _read(self, reply: str, answers: Answers) -> Outcome:

@@ -19,6 +19,15 @@ from inductdb.workers.vector_model import Block, CosineModel, Unscorable
 SHARPNESS = 0.2
 
 
+def overlap(block: Block, pc: Products, pp: Products, cc: Products, k: float = 1) -> Floats:
+    """p . c / (|p|^k |c|^(2-k)), from the products of single items."""
+    premises, c = block.premises.T, block.conclusion
+    shared = sum(pc(p, c) for p in premises)
+    p_squared = sum(pp(p, p) for p in premises)
+    p_squared += 2 * sum(pp(p, q) for p, q in combinations(premises, 2))
+    return np.asarray(shared / (p_squared ** (k / 2) * cc(c, c) ** (1 - k / 2)))
+
+
 class Overlap(CosineModel):
     """Bhatia's feature overlap: cos(w * p, c)."""
 
@@ -36,11 +45,7 @@ class Overlap(CosineModel):
             pc, pp, cc = (Products(block.items.values, w) for w in (on_p * on_c, on_p**2, on_c**2))
         else:
             pc = pp = cc = block.items.dot
-        premises, c, k = block.premises.T, block.conclusion, self.exponent()
-        shared = sum(pc(p, c) for p in premises)
-        p_squared = sum(pp(p, p) for p in premises)
-        p_squared += 2 * sum(pp(p, q) for p, q in combinations(premises, 2))
-        return np.asarray(shared / (p_squared ** (k / 2) * cc(c, c) ** (1 - k / 2)))
+        return overlap(block, pc, pp, cc, self.exponent())
 
     def contributions(self, block: Block) -> Floats:
         on_p, on_c = self._weights(block.property) or (1.0, 1.0)

@@ -98,6 +98,7 @@ class VerifierRecipe(Recipe):
         def store() -> Entry:
             matrix_id = add_matrix(db, "verifier", features, details=network, owner=owner)
             entry, _ = add_space(db, self.name, matrix_id, 1, 0.5, details, owner=owner)
+            checkpoint.unlink(missing_ok=True)
             return entry
 
         return store

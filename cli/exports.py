@@ -1,0 +1,74 @@
+"""`inductdb export ...`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from inductdb import store
+from inductdb.cli.options import Models, Out, SpaceName, group
+from inductdb.cli.printing import say
+
+app = group()
+commands = group("Write tables (.csv, .parquet, .xlsx) and experiments.")
+app.add_typer(commands, name="export")
+Named = Annotated[str, Argument(help="NAME or NAME@VERSION.")]
+
+
+def _export(what: str, name: str | None, out: Path, models: Models = None) -> None:
+    rows = store.export(store.connect(), what, name, out, models=models or ())
+    say(f"Wrote {rows:,} rows to {out}")
+
+
+@commands.command()
+def predictions(
+    out: Out,
+    name: Annotated[str | None, Argument(help="A set. By default, all of them.")] = None,
+    models: Models = None,
+) -> None:
+    """A row for each stimulus and model."""
+    _export("predictions", name, out, models)
+
+
+@commands.command()
+def arguments(name: Named, out: Out) -> None:
+    """A set, in the layout that `import arguments` reads."""
+    _export("arguments", name, out)
+
+
+@commands.command()
+def responses(name: Named, out: Out) -> None:
+    """A set's responses, under pseudonyms."""
+    _export("responses", name, out)
+
+
+@commands.command()
+def vectors(name: Named, out: Out) -> None:
+    """A space: a row an item, and a column a feature."""
+    _export("vectors", name, out)
+
+
+@commands.command()
+def experiment(
+    name: Named,
+    out: Annotated[Path, Option(help="A .html file for jsPsych, or a .txt file for Qualtrics.")],
+    trials: Annotated[int | None, Option(min=1, help="The most that one participant sees.")] = None,
+    checks: Annotated[int, Option(min=0, max=100, help="The number of attention checks.")] = 2,
+    instructions: Annotated[str | None, Option(help="Your own text for the first screen.")] = None,
+    save_to: Annotated[
+        str | None, Option(help="A URL to post the data to. Without one, it is saved as a file.")
+    ] = None,
+    space: SpaceName = None,
+) -> None:
+    """A set as an experiment. `import responses` reads what it saves."""
+    count = store.export_experiment(
+        store.connect(),
+        name,
+        out,
+        trials=trials,
+        checks=checks,
+        instructions=instructions,
+        save_to=save_to,
+        space=space,
+    )
+    say(f"Wrote {count:,} stimuli to {out}")

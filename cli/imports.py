@@ -1,0 +1,185 @@
+"""`inductdb import ...`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from inductdb import store, workers
+from inductdb.cli.options import DryRun, File, IntoSet, Name, Sheet, group
+from inductdb.cli.printing import say
+
+app = group()
+commands = group("Bring files and public data sets into the store.")
+app.add_typer(commands, name="import")
+
+
+@commands.command()
+def norms(
+    file: File,
+    name: Name,
+    scale: Annotated[
+        float | None, Option(help='The value that means "surely true". By default the largest.')
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="A feature is present from here up. By default half the scale.")
+    ] = None,
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Feature norms, as a space.
+
+    Either the item and then a column for each feature, or the columns item, feature and value.
+    """
+    db = store.connect()
+    say(
+        store.import_norms(
+            db, file, name, scale=scale, threshold=threshold, sheet=sheet, dry_run=dry_run
+        )
+    )
+
+
+@commands.command()
+def similarities(
+    file: File,
+    name: Name,
+    scale: Annotated[
+        float | None,
+        Option(help="An item's similarity to itself. By default 1, or the largest value."),
+    ] = None,
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Pair ratings, as a space for SCM.
+
+    Either the columns item 1, item 2 and value, or a square matrix.
+    """
+    db = store.connect()
+    say(store.import_similarities(db, file, name, scale=scale, sheet=sheet, dry_run=dry_run))
+
+
+@commands.command()
+def categories(file: File, name: Name, sheet: Sheet = None, dry_run: DryRun = False) -> None:
+    """A taxonomy.
+
+    The columns item, category and optionally typicality. Wider levels may follow the category.
+    """
+    say(store.import_categories(store.connect(), file, name, sheet=sheet, dry_run=dry_run))
+
+
+@commands.command()
+def aliases(
+    file: File,
+    space: Annotated[str, Option(help="The space whose items these are.")],
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Other names for a space's items.
+
+    The column item, and any of alias, plural and display.
+    """
+    say(store.import_aliases(store.connect(), file, space, sheet=sheet, dry_run=dry_run))
+
+
+@commands.command()
+def arguments(
+    file: File,
+    name: Name,
+    rating: Annotated[str | None, Option(help="The column of mean human ratings.")] = None,
+    task: Annotated[str, Option(help="induction or similarity.")] = "induction",
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """A stimulus set of arguments or choices.
+
+    The columns premises (or premise 1, premise 2, ...) and conclusion, and optionally id,
+    property, rating, group, pair and effect. Other columns are kept as covariates.
+    """
+    db = store.connect()
+    say(
+        store.import_arguments(
+            db, file, name, rating=rating, task=task, sheet=sheet, dry_run=dry_run
+        )
+    )
+
+
+@commands.command()
+def responses(
+    files: Annotated[list[Path], Argument(help="Long files, or Qualtrics, jsPsych or PsychoPy's.")],
+    stimulus_set: IntoSet,
+    participant: Annotated[str | None, Option(help="The column of participants' ids.")] = None,
+    stimulus: Annotated[str | None, Option(help="The column of the stimuli's ids.")] = None,
+    value: Annotated[str | None, Option(help="The column of answers.")] = None,
+    exclude: Annotated[str | None, Option(help="A column that is true for excluded rows.")] = None,
+    options: Annotated[
+        str | None, Option(help="The codes of a choice's options, as in f,j.")
+    ] = None,
+    graded: Annotated[
+        tuple[float, float] | None, Option(help="The ends of a scale from option 1 to option 2.")
+    ] = None,
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Human responses, by participant.
+
+    Ids become pseudonyms, and no other column is stored. Only new responses are added.
+    """
+    summary = store.import_responses(
+        store.connect(),
+        list(files),
+        stimulus_set,
+        participant=participant,
+        stimulus=stimulus,
+        value=value,
+        exclude=exclude,
+        options=options.split(",") if options else None,
+        graded=graded,
+        sheet=sheet,
+        dry_run=dry_run,
+    )
+    say(summary)
+
+
+@commands.command()
+def predictions(
+    file: File, stimulus_set: IntoSet, sheet: Sheet = None, dry_run: DryRun = False
+) -> None:
+    """Scores made elsewhere.
+
+    The column id, or the argument's columns, and then a column for each model.
+    """
+    say(store.import_predictions(store.connect(), file, stimulus_set, sheet=sheet, dry_run=dry_run))
+
+
+@commands.command()
+def dataset(
+    names: Annotated[list[str], Argument(help="See `inductdb list datasets`.")],
+    dry_run: DryRun = False,
+) -> None:
+    """Public data sets, downloaded or from INDUCTDB_DATA."""
+    for summary in store.import_dataset(store.connect(), names, dry_run=dry_run):
+        say(summary)
+
+
+@commands.command()
+def embedding(
+    source: Annotated[
+        str, Argument(help="A GloVe text file, or a sentence encoder's id or folder.")
+    ],
+    name: Name,
+    dry_run: DryRun = False,
+) -> None:
+    """What weighs features by a worded property."""
+    say(workers.import_embedding(store.connect(), source, name, dry_run=dry_run))
+
+
+@commands.command()
+def prompt(
+    file: Annotated[
+        Path, Argument(help="Text with $premises and $conclusion, $argument or $options.")
+    ],
+    name: Name,
+    dry_run: DryRun = False,
+) -> None:
+    """A template for llm:prompt=NAME."""
+    say(store.import_prompt(store.connect(), file, name, dry_run=dry_run))

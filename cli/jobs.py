@@ -1,0 +1,62 @@
+"""`inductdb worker` and `inductdb jobs ...`"""
+
+import sys
+import time
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from inductdb import store, workers
+from inductdb.cli.options import Device, Format, Shown, group
+from inductdb.cli.printing import note, say, show
+
+app = group()
+commands = Typer(rich_markup_mode=None)
+app.add_typer(commands, name="jobs")
+Job = Annotated[int, Argument(min=1, help="A job's number.")]
+
+
+@app.command()
+def worker(device: Device = None) -> None:
+    """Work on queued jobs until stopped. Run one for each GPU."""
+    workers.Worker(store.connect(), device).serve()
+
+
+@commands.callback(invoke_without_command=True)
+def jobs(
+    context: Context,
+    watch: Annotated[bool, Option("--watch", help="Follow them until none is left.")] = False,
+    format: Shown = Format.table,
+) -> None:
+    """Show the progress of jobs, or retry or cancel one."""
+    if context.invoked_subcommand:
+        return
+    db = store.connect()
+    while watch:
+        table = store.list_jobs(db)
+        stalled = table["note"].str.startswith("interrupted")
+        if not (table["state"].isin(["waiting", "running"]) & ~stalled).any():
+            break
+        if format == Format.table and sys.stdout.isatty():
+            print("\x1b[H\x1b[2J", end="")  # Clear the screen.
+            show(table, format)
+        time.sleep(1)
+    show(store.list_jobs(db), format)
+    note(f"Workers alive: {len(store.list_workers(db))}")
+
+
+@commands.command()
+def retry(job: Job, device: Device = None) -> None:
+    """Try again what failed or was cancelled."""
+    batches = workers.retry(store.connect(), job, device=device)
+    say(
+        f"Job {job}: tried {batches:,} batches again."
+        if batches
+        else f"Job {job} has nothing to retry."
+    )
+
+
+@commands.command()
+def cancel(job: Job) -> None:
+    """Stop a job. What it has stored stays."""
+    say(f"Cancelled job {job}, with {store.cancel(store.connect(), job):,} batches to go.")

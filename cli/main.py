@@ -1,0 +1,69 @@
+"""The `inductdb` command, and the one place where errors become messages."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+from typer import Exit, Option
+
+from inductdb.cli import analyse, browse, db, exports, imports, jobs, remove, score, stimuli, train
+from inductdb.cli.options import group
+from inductdb.cli.printing import Notes, note, say
+
+app = group(
+    "A lab's store of stimuli, human data and model predictions for category-based induction.\n\n"
+    "Start with: inductdb demo",
+    pretty_exceptions_enable=False,
+    add_completion=False,
+)
+for module in (imports, stimuli, train, score, jobs, analyse, exports, browse, remove, db):
+    app.add_typer(module.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"inductdb {version('inductdb')}")
+        raise Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    logging.basicConfig(format="%(message)s", handlers=[Notes()])
+    logging.getLogger("inductdb").setLevel(logging.INFO)
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
+
+
+def main() -> None:
+    # A scheduler's SIGTERM should hand a batch back, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        app(prog_name="inductdb")
+    except Exception as error:
+        if (message := _message(error)) is None:
+            raise
+        note(f"Error: {message}")
+        sys.exit(1)
+
+
+def _message(error: Exception) -> str | None:
+    """What to tell the user, unless the error is a bug and deserves its traceback."""
+    import psycopg
+
+    from inductdb.store.errors import InductDBError
+
+    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the errors of a migration.
+    first_line = str(cause).partition("\n")[0]
+    if isinstance(cause, InductDBError | OSError):
+        return str(cause)
+    if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+        return f"The database refused: {first_line}. Your role does not allow that; ask an admin."
+    if isinstance(cause, psycopg.OperationalError):
+        return f"The database failed: {first_line}. Nothing is half stored, so run it again."
+    return None

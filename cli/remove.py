@@ -1,0 +1,73 @@
+"""`inductdb remove ...` and `inductdb withdraw`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option, confirm
+
+from inductdb import store
+from inductdb.cli.options import IntoSet, Yes, group
+from inductdb.cli.printing import say
+
+app = group()
+commands = group("Delete what you own, after a confirmation.")
+app.add_typer(commands, name="remove")
+
+
+class Results(StrEnum):
+    batch = "batch"
+    model = "model"
+    space = "space"
+
+
+def _ask(question: str, yes: bool) -> None:
+    if not yes:
+        confirm(f"{question} This cannot be undone.", abort=True, err=True)
+
+
+def _add_remover(kind: str, help: str) -> None:
+    @commands.command(kind, help=help)
+    def remove(name: str, yes: Yes = False) -> None:
+        db = store.connect()
+        with db.transaction(rollback=True):  # So that nobody confirms what would be refused.
+            versions = store.remove(db, kind, name)
+        _ask(f"Delete the {kind} {name}, in all its {versions} versions, and all data in it?", yes)
+        store.remove(db, kind, name)
+        say(f"Removed the {kind} {name}.")
+
+
+_add_remover("set", "A set, with its human data. Computed predictions stay.")
+for _kind in ("space", "taxonomy", "embedding", "network", "fit", "prompt"):
+    _add_remover(_kind, f"A stored {_kind} that no model reads.")
+
+
+@commands.command()
+def participant(
+    who: Annotated[str, Argument(help="Their own id, or their pseudonym.")],
+    stimulus_set: IntoSet,
+    allow_return: Annotated[
+        bool, Option("--allow-return", help="Let later imports add them again.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """One participant's responses. Later imports leave them out."""
+    db = store.connect()
+    with db.transaction(rollback=True):
+        count = store.remove_participant(db, stimulus_set, who)
+    _ask(f"Delete {count:,} responses from {stimulus_set}?", yes)
+    store.remove_participant(db, stimulus_set, who, allow_return=allow_return)
+    say(f"Removed {count:,} responses.")
+
+
+@app.command()
+def withdraw(
+    what: Results,
+    name: Annotated[
+        str, Argument(help="A batch's id, a model's label or fingerprint, or a space.")
+    ],
+    yes: Yes = False,
+) -> None:
+    """As an admin, delete bad results so that they are computed afresh."""
+    db = store.connect()
+    _ask(f"Delete all that was computed by or from the {what} {name}?", yes)
+    say(f"Withdrew {store.withdraw(db, what.value, name):,} batches. `score` computes them afresh.")

@@ -1,0 +1,53 @@
+"""`inductdb score` and `inductdb judge`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from inductdb import store, workers
+from inductdb.cli.options import Device, Format, MoreSpecs, Queue, Sets, Shown, Specs, group
+from inductdb.cli.printing import show
+
+app = group()
+FEATURES_SHOWN = 10
+
+
+@app.command()
+def score(
+    sets: Sets,
+    models: Specs,
+    queue: Queue = False,
+    device: Device = None,
+    format: Shown = Format.table,
+) -> None:
+    """Compute and store the predictions that are missing."""
+    show(workers.score(store.connect(), sets, models, queue=queue, device=device), format)
+
+
+@app.command()
+def judge(
+    argument: Annotated[str, Argument(help='As in "robin, crow -> raven".')],
+    property: Annotated[str, Option(help='As in "has hollow bones".')] = "",
+    models: MoreSpecs = None,
+    explain: Annotated[
+        bool, Option("--explain", help="List the features behind the score.")
+    ] = False,
+    similarity: Annotated[
+        bool, Option("--similarity", help="Judge likeness, not induction.")
+    ] = False,
+    device: Device = None,
+    format: Shown = Format.table,
+) -> None:
+    """Score one argument."""
+    results = workers.judge(
+        store.connect(),
+        argument,
+        models or (),
+        property=property,
+        similarity=similarity,
+        explain=FEATURES_SHOWN * explain,
+        device=device,
+    )
+    show(results, format)
+    if results["score"].isna().all():
+        raise Exit(1)

@@ -1,0 +1,104 @@
+"""`inductdb train ...` and `inductdb fit`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from inductdb import store, workers
+from inductdb.cli.options import (
+    By,
+    Device,
+    Format,
+    Name,
+    Queue,
+    Seed,
+    Sets,
+    Shown,
+    SpaceName,
+    Specs,
+    group,
+)
+from inductdb.cli.printing import say, show
+
+if TYPE_CHECKING:
+    from inductdb.store.catalogue import Entry
+
+app = group()
+commands = group("Train a verifier or an ISC-CI network, and store its weights.")
+app.add_typer(commands, name="train")
+
+
+@commands.command()
+def verifier(
+    name: Name,
+    preset: Annotated[str, Option(help="small (MiniLM), or paper (BERT-base).")] = "small",
+    encoder: Annotated[str | None, Option(help="A Hugging Face id or a folder.")] = None,
+    norms: Annotated[list[str] | None, Option(help="A space to learn from. Repeatable.")] = None,
+    features: Annotated[
+        list[str] | None, Option(help="A space whose features make the vector. Repeatable.")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="0 registers a verifier trained elsewhere.")] = None,
+    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
+    holdout: Annotated[float, Option(help="The share of concepts kept for testing.")] = 0.02,
+    seed: Seed = 0,
+    queue: Queue = False,
+    device: Device = None,
+) -> None:
+    """Feature-BERT: a space in which any word has a vector.
+
+    If it is stopped, the same command resumes from its checkpoint.
+    """
+    entry = workers.train_verifier(
+        store.connect(),
+        name,
+        preset=preset,
+        encoder=encoder,
+        norms=norms,
+        features=features,
+        epochs=epochs,
+        rate=rate,
+        holdout=holdout,
+        seed=seed,
+        queue=queue,
+        device=device,
+    )
+    _stored(entry, f"overlap:space={name}")
+    if entry and (accuracy := entry.details.get("held-out accuracy")) is not None:
+        say(f"Accuracy on {entry.details['held-out concepts']} held-out concepts: {accuracy:.3f}")
+
+
+@commands.command("isc-ci")
+def isc_ci(
+    name: Name,
+    space: SpaceName = None,
+    networks: Annotated[int, Option(help="The size of the ensemble.")] = 4,
+    episodes: Annotated[int, Option(help="For each network.")] = 500_000,
+    seed: Seed = 0,
+    queue: Queue = False,
+) -> None:
+    """An ensemble of ISC-CI networks."""
+    entry = workers.train_isc_ci(
+        store.connect(),
+        name,
+        space=space,
+        networks=networks,
+        episodes=episodes,
+        seed=seed,
+        queue=queue,
+    )
+    _stored(entry, f"isc-ci:network={name}")
+
+
+def _stored(entry: "Entry | None", spec: str) -> None:
+    if entry:
+        say(f"Stored {entry.kind} {entry.pinned_name}. Use it as --model {spec}")
+
+
+@app.command()
+def fit(sets: Sets, models: Specs, name: Name, by: By = None, format: Shown = Format.table) -> None:
+    """Fit a model, or a blend of models, to human data.
+
+    Each number that a spec leaves out is fitted. The figures are cross-validated: a data set is
+    predicted by a fit to the others, and --by splits a set into data sets.
+    """
+    show(workers.fit(store.connect(), sets, models, name, by=by or ()), format)

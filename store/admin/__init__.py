@@ -1,0 +1,1 @@
+"""Running a store for a lab: users, backups, and taking things out."""

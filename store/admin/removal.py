@@ -1,0 +1,140 @@
+"""Taking things out: an owner's data, and for an admin, results that turned out bad."""
+
+import re
+
+from inductdb.store import catalogue
+from inductdb.store.admin.users import require_admin
+from inductdb.store.catalogue import HOW_TO_ADD
+from inductdb.store.database import Database
+from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
+from inductdb.store.jobs.plans import PREDICTIONS
+from inductdb.store.participants import pseudonyms
+
+PARTS = (
+    "set_responses",
+    "set_rows",
+    "sets",
+    "imported_models",
+    "item_forms",
+    "spaces",
+    "memberships",
+)
+
+
+def _versions(db: Database, kind: str, name: str) -> list[int]:
+    """The ids of all versions of a name that the caller owns, which is then locked."""
+    if kind not in HOW_TO_ADD:
+        raise unknown("kind", kind, HOW_TO_ADD)
+    entry = catalogue.lock_name(db, kind, name) or catalogue.find(db, kind, name)
+    if not db.value("SELECT store.owns_entry(%s)", [entry.id]):
+        raise InductDBError(f"Only its owner or an admin can change the {kind} {name}.")
+    return db.column("SELECT id FROM store.entries WHERE (kind, name) = (%s, %s)", [kind, name])
+
+
+def remove(db: Database, kind: str, name: str) -> int:
+    """Remove every version of a set, with its human data, or of anything else that no model uses.
+
+    Arguments and computed predictions belong to the whole lab, and stay. Returns the versions.
+    """
+    with db.transaction():
+        ids = _versions(db, kind, name)
+        db.lock("planning")
+        if model := db.value("SELECT label FROM store.labels WHERE sources && %s::int[]", [ids]):
+            raise InputError(
+                f"The model {model} reads the {kind} {name}. Import a new version instead, "
+                f"or have an admin withdraw the models that read it."
+            )
+        db.execute(
+            "DELETE FROM store.imported_scores WHERE imported_id IN"
+            " (SELECT id FROM store.imported_models WHERE entry_id = ANY (%s))",
+            [ids],
+        )
+        for table in PARTS:
+            db.execute(f"DELETE FROM store.{table} WHERE entry_id = ANY (%s)", [ids])
+        for table in ("pseudonym_keys", "removed_participants") if kind == "set" else ():
+            db.execute(f"DELETE FROM store.{table} WHERE set_name = %s", [name])
+        return db.execute("DELETE FROM store.entries WHERE id = ANY (%s)", [ids]).rowcount
+
+
+def remove_participant(
+    db: Database, stimulus_set: str, participant: str, *, allow_return: bool = False
+) -> int:
+    """Delete one participant's responses, by their own id or their pseudonym, from all versions.
+
+    Later imports leave them out, unless `allow_return`. Returns the number deleted.
+    """
+    with db.transaction():
+        ids = _versions(db, "set", stimulus_set)
+        candidates = pseudonyms(db, stimulus_set, [participant]).tolist()
+        if match := re.fullmatch("p([0-9a-f]{16})", participant):
+            candidates.append(int.from_bytes(bytes.fromhex(match[1]), signed=True))
+        found = db.column(
+            "DELETE FROM store.set_responses WHERE entry_id = ANY (%s) AND participant = ANY (%s)"
+            " RETURNING participant",
+            [ids, candidates],
+        )
+        barred = db.column(
+            "DELETE FROM store.removed_participants WHERE set_name = %s AND participant = ANY (%s)"
+            " RETURNING participant",
+            [stimulus_set, candidates],
+        )
+        if not found + barred:
+            raise NotFoundError(f"{stimulus_set} has no responses from {participant!r}.")
+        if not allow_return:
+            query = "INSERT INTO store.removed_participants VALUES (%s, %s)"
+            db.execute(query, [stimulus_set, (found + barred)[0]])
+    return len(found)
+
+
+def withdraw(db: Database, what: str, name: str) -> int:
+    """Delete the results of a `batch`, `model` or `space`, and all that was computed from them.
+
+    The next `score` computes them afresh. Returns the number of batches.
+    """
+    require_admin(db, "withdraw results")
+    with db.transaction():
+        db.lock("planning")
+        batches, matrices, models = _tainted(db, what, name)
+        models += db.column(
+            "SELECT model_id FROM store.labels JOIN store.spaces ON entry_id = ANY (sources)"
+            " WHERE matrix_id = ANY (%s)",
+            [matrices],
+        )
+        # Marking comes first: it waits for a batch that is just being stored, and stops the rest.
+        withdrawn = db.rows(
+            "UPDATE store.batches SET state = 'withdrawn' WHERE state <> 'withdrawn'"
+            " AND (id = ANY (%s) OR model_id = ANY (%s)) RETURNING id, model_id",
+            [batches, models],
+        )
+        ids, touched = [b.id for b in withdrawn], list({b.model_id or 0 for b in withdrawn})
+        for table, _ in PREDICTIONS.values():
+            query = f"DELETE FROM store.{table} WHERE model_id = ANY (%s) AND batch_id = ANY (%s)"
+            db.execute(query, [touched, ids])
+        db.execute("DELETE FROM store.vectors WHERE batch_id = ANY (%s)", [ids])
+        db.execute("DELETE FROM store.feature_embeddings WHERE matrix_id = ANY (%s)", [matrices])
+        # The replies stay on record, but are not used again.
+        db.execute("UPDATE store.llm_replies SET readable = false WHERE batch_id = ANY (%s)", [ids])
+        db.execute("DELETE FROM store.labels WHERE model_id = ANY (%s)", [models])
+    return len(ids)
+
+
+def _tainted(db: Database, what: str, name: str) -> tuple[list[int], list[int], list[int]]:
+    """The ids of the batches, matrices and models that a name stands for."""
+    if what == "batch":
+        query = "SELECT id, matrix_id FROM store.batches WHERE id::text = %s"
+        if not (batch := db.row(query, [name])):
+            raise NotFoundError(f"There is no batch {name}. The view `scores` has batch_id.")
+        return [batch.id], [batch.matrix_id] if batch.matrix_id else [], []
+    if what == "model":
+        known = db.rows("SELECT model, fingerprint, model_id FROM store.named_models")
+        by_print = len(name) >= 12
+        models = [m[2] for m in known if m[0] == name or (by_print and m[1].startswith(name))]
+        if not models:
+            raise unknown("model", name, {m.model for m in known})
+        return [], [], models
+    if what != "space":
+        raise unknown("thing to withdraw", what, ["batch", "model", "space"])
+    query = "SELECT matrix_id FROM store.spaces WHERE entry_id = ANY (%s)"
+    matrices = db.column(query, [_versions(db, "space", name)])
+    batches = db.column("SELECT id FROM store.batches WHERE matrix_id = ANY (%s)", [matrices])
+    return batches, matrices, []

@@ -1,0 +1,138 @@
+"""Models against human data, for stored sets."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from inductdb.store.analysis import ratings
+from inductdb.store.analysis.choices import Choices
+from inductdb.store.analysis.results import Results
+from inductdb.store.analysis.statistics import Figures
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.names import several
+from inductdb.store.progress import log, progress
+from inductdb.store.queries import find_sets
+
+Names = str | Sequence[str]
+LEADING = ["model", "n", "r", "ci_low", "ci_high"]
+COUNTS = (
+    "participants agreed above_chance ties clear clear_agreed pairs pairs_shown pairs_agreed option"
+)
+SCALE_RATIO = 3
+
+
+def evaluate(
+    db: Database, sets: Names, *, by: Names = (), models: Names = (), own_rows: bool = False
+) -> pd.DataFrame:
+    """Each model's fit to people, on the rows that all the models scored, or on its `own_rows`."""
+    with progress("Evaluating"):
+        parts = [evaluation(Results(db, e, models), by, own_rows) for e in find_sets(db, sets)]
+    return notes_last(pd.concat(parts, ignore_index=True))
+
+
+def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
+    """The human data alone: noise ceilings for ratings, and binomial tests for choices."""
+    found = []
+    for results in (Results(db, entry) for entry in find_sets(db, sets)):
+        for keys, rows in splits(results, by):
+            if _are_choices(rows):
+                found += [keys | figures for figures in Choices(rows, results.responses).people()]
+            else:
+                human, responses = ratings.human_means(rows, results.responses)
+                found.append(keys | {"n": human.count()} | ratings.people(responses))
+    return _table(found)
+
+
+def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.DataFrame:
+    groups, found = list(splits(results, by)), []
+    require_scores(results)
+    for keys, rows in groups:
+        scores, mixed = results.scores.loc[rows.index], _mixed_scales(results, rows)
+        if _are_choices(rows):
+            fitted = list(Choices(rows, results.responses).fits(scores, own_rows))
+        else:
+            fitted = list(_ratings(results, rows, scores, own_rows))
+        for figures in fitted:
+            notes = [figures.get("note"), *results.caveats(figures["model"]), mixed]
+            note = {"note": "; ".join(filter(None, notes)) or None}
+            found.append(keys | dict.fromkeys(LEADING) | figures | note)
+    table = _table(found)
+    return table.astype(dict.fromkeys(LEADING[2:], float) | {"note": "str"})
+
+
+def require_scores(results: Results) -> None:
+    if results.scores.columns.empty:
+        raise InputError(
+            f"No current model has scored {results.entry.name}. A changed space or set needs "
+            f"scoring again. Run: inductdb score {results.entry.name} --model overlap"
+        )
+
+
+def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]]:
+    """The rows with human data, in the groups to analyse apart, each with its leading columns."""
+    rows = results.rows[results.rows["human"].notna()]
+    if rows.empty:
+        raise InputError(
+            f"{results.entry.name} has no human data. Import it with --rating COLUMN, or add "
+            "responses with `inductdb import responses`. `inductdb effects` needs none."
+        )
+    typed = {results.column(name): name for name in several(by)}
+    # A public set says which of its parts must not be pooled.
+    apart = [c for c in [results.entry.details.get("by")] if c and c not in typed]
+    columns = {column: column for column in apart} | typed
+    # A choice stays whole, in the group of its first option.
+    keys = [rows[column].groupby("position").transform("first") for column in columns]
+    choice = rows.index.get_level_values("option") > 0
+    for (*values, _), group in rows.groupby([*keys, choice], dropna=False):
+        names = (f"{n} (covariate)" if n in LEADING else n for n in columns.values())
+        yield {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True)), group
+
+
+def notes_last(table: pd.DataFrame) -> pd.DataFrame:
+    return table[[*table.columns.drop("note"), "note"]]
+
+
+def _are_choices(rows: pd.DataFrame) -> bool:
+    return bool(rows.index[0][1])
+
+
+def _ratings(
+    results: Results, rows: pd.DataFrame, scores: pd.DataFrame, own_rows: bool
+) -> Iterator[Figures]:
+    human, responses = ratings.human_means(rows, results.responses)
+    ceilings: dict[bytes, Figures] = {}
+    for figures, used in ratings.fits(scores, human, own_rows):
+        positions = used.get_level_values("position").to_numpy()
+        if (key := positions.tobytes()) not in ceilings:
+            ceilings[key] = ratings.people(responses[responses["position"].isin(positions)])
+        yield figures | {
+            k: v for k, v in ceilings[key].items() if k in ("ceiling", "participant_r")
+        }
+
+
+def _mixed_scales(results: Results, rows: pd.DataFrame) -> str | None:
+    """Warn if some column parts the ratings into groups of very different magnitude."""
+    for column in ["task", "effect", *results.covariates] if not _are_choices(rows) else []:
+        if not 1 < rows[column].nunique() <= min(30, len(rows) / 3):
+            continue
+        tops = (
+            rows["human"].abs().groupby(rows[column]).agg(["max", "size"]).query("size > 2")["max"]
+        )
+        if tops.max() > SCALE_RATIO * tops.min():
+            note = f"pools ratings that seem to be on different scales: use --by {column}"
+            log.warning("%s %s.", results.entry.name, note)
+            return note
+    return None
+
+
+def _table(found: list[Figures]) -> pd.DataFrame:
+    table = pd.DataFrame(found)
+    counts = table.columns.intersection(COUNTS.split())
+    return table.astype(
+        {
+            name: "Int64"
+            for name in counts
+            if table[name].dtype.kind == "f" and not (table[name] % 1).any()
+        }
+    )

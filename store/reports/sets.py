@@ -1,0 +1,174 @@
+"""The report on some sets: all that their human data and their groups allow."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from inductdb.store.analysis.evaluation import Names, evaluation, require_scores, splits
+from inductdb.store.analysis.group_effects import effect_groups, effect_table, has_groups
+from inductdb.store.analysis.ratings import human_means
+from inductdb.store.analysis.results import Results
+from inductdb.store.bulk import frame
+from inductdb.store.database import Database
+from inductdb.store.progress import progress
+from inductdb.store.queries import find_sets
+from inductdb.store.reports import figures as draw
+from inductdb.store.reports.page import Exhibit, Section, check_formats, write_page
+
+MOST_GROUPS, WORST, FIRST_ROWS = 24, 5, 50
+BARS = "Pearson r with its 95% interval. A red line is the noise ceiling, and a grey bar an imported model."
+GRID = (
+    "Each cell is Student's t, high minus low. Its colour is the verdict after Holm's correction."
+)
+
+
+def report(
+    db: Database,
+    sets: Names,
+    out: str | Path,
+    *,
+    by: Names = (),
+    models: Names = (),
+    title: str = "InductDB report",
+    figures: str | None = None,
+    tables: str | None = None,
+    extra: Sequence[Section] = (),
+) -> Path:
+    """Write one HTML file. `figures` (pdf, svg, png) and `tables` (csv, xlsx, tex) add files."""
+    check_formats(figures, tables)
+    everything = [Results(db, entry, models) for entry in find_sets(db, sets)]
+    with progress("Analysing"):
+        sections = [_section(results, by) for results in everything]
+        if grouped := [results for results in everything if has_groups(results)]:
+            sections.append(Section("Effects", exhibits=effect_exhibits(grouped)))
+    return write_page(title, [*sections, *extra, provenance(db, everything)], out, figures, tables)
+
+
+def _section(results: Results, by: Names) -> Section:
+    require_scores(results)
+    counts = (
+        f"{results.entry.details[k]:,} {k}"
+        for k in ("arguments", "choices")
+        if results.entry.details[k]
+    )
+    section = Section(
+        results.entry.name, f"Version {results.entry.version}, with {' and '.join(counts)}."
+    )
+    if results.rows["human"].notna().any():
+        section.exhibits += fit_exhibits(results, by)
+    else:
+        shown = results.rows[["premises", "conclusion", "property", "condition"]].join(
+            results.scores
+        )
+        caption = (
+            f"The first {FIRST_ROWS} rows. The set has no human data."
+            if len(shown) > FIRST_ROWS
+            else ""
+        )
+        section.exhibits.append(
+            Exhibit("Scores", shown.head(FIRST_ROWS), caption, has_groups(results))
+        )
+    return section
+
+
+def group_names(table: pd.DataFrame) -> pd.Series:
+    """What tells the rows of an evaluation apart, beside the model."""
+    keys = table.loc[:, :"model"].iloc[:, :-1]
+    return keys.iloc[:, min(1, keys.shape[1] - 1) :].map(str).agg(", ".join, axis=1)
+
+
+def fit_exhibits(results: Results, by: Names = (), own_rows: bool = False) -> list[Exhibit]:
+    table = evaluation(results, by, own_rows)
+    named = table.assign(group=group_names(table))
+    named = named[named["group"].isin(named["group"].unique()[:MOST_GROUPS])]
+    choices = named["agreement"].notna() if "agreement" in named else named["n"] < 0
+    exhibits = []
+    if choices.any():
+        figure = partial(draw.bars, named[choices], "group", "agreement", "agreement")
+        caption = "The share of choices in which a model prefers what most people do."
+        exhibits.append(Exhibit("Agreement with people", figure, caption))
+    if len(rated := named[~choices & named["r"].notna()]):
+        exhibits.append(
+            Exhibit("Correlation with people", partial(draw.bars, rated, "group", "r", "r"), BARS)
+        )
+    caption = "p_vs_best is Williams's test against the best model, on the rows that all scored."
+    exhibits.append(
+        Exhibit("Statistics", table.drop(columns="stimulus_set"), caption, len(table) > 12)
+    )
+    return exhibits + list(_rating_details(results, by))
+
+
+def _rating_details(results: Results, by: Names) -> Iterator[Exhibit]:
+    worst, groups = [], [(k, rows) for k, rows in splits(results, by) if not rows.index[0][1]]
+    for keys, rows in groups[:MOST_GROUPS]:
+        human, scores = human_means(rows, results.responses)[0], results.scores.loc[rows.index]
+        name = ", ".join(map(str, list(keys.values())[1:]))
+        if (scores := scores.dropna(axis="columns", how="all")).empty:
+            continue
+        figure = partial(draw.scatters, human, scores)
+        yield Exhibit(
+            f"Scores against people{': ' * bool(name)}{name}", figure, folded=len(groups) > 1
+        )
+        for model, values in scores.items():
+            both = pd.DataFrame({"human": human, "score": values}).dropna()
+            z = (both - both.mean()) / both.std()
+            misses = (z["score"] - z["human"]).dropna()
+            some = rows.loc[
+                misses.abs().nlargest(WORST).index, ["premises", "conclusion", "property"]
+            ]
+            worst.append(some.join(both).assign(miss=misses, model=model, group=name or None))
+    if worst:
+        caption = "miss is the score's z minus people's. Above 0, the model is more convinced than they are."
+        table = pd.concat(worst).set_index(["group", "model"]).reset_index()
+        yield Exhibit("The worst-predicted arguments", table, caption, len(table) > 20)
+
+
+def effect_exhibits(sets: Sequence[Results]) -> list[Exhibit]:
+    table, groups = pd.concat(map(effect_table, sets), ignore_index=True), {}
+    # Where two sets test one effect, the set's name tells them apart.
+    shared = table.groupby("effect")["stimulus_set"].transform("nunique") > 1
+    labels = table["effect"].mask(shared, table["stimulus_set"] + ": " + table["effect"])
+    names = dict(zip(zip(table["stimulus_set"], table["effect"], strict=True), labels, strict=True))
+    for results in sets:
+        for effect, rows, values, _ in effect_groups(results):
+            scores = values.reindex(columns=table["model"].unique())
+            groups[names[results.entry.name, effect]] = rows["condition"], scores
+    groups = dict(list(groups.items())[:MOST_GROUPS])
+    drawn = table.assign(effect=labels)[labels.isin(groups)]
+    circular = drawn[drawn["note"].str.contains("circular")]["effect"].unique()
+    caveat = f" Circular, as a model reads the space that split the groups: {', '.join(circular)}."
+    return [
+        Exhibit(
+            "Models by effects",
+            partial(draw.verdict_grid, drawn),
+            GRID + caveat * bool(len(circular)),
+        ),
+        Exhibit(
+            "High against low", partial(draw.high_and_low, groups), "Means with 95% intervals."
+        ),
+        Exhibit("Tests", table, folded=True),
+    ]
+
+
+def provenance(db: Database, sets: Sequence[Results]) -> Section:
+    models = pd.concat(results.models.loc[results.scores.columns] for results in sets).reset_index()
+    credits = frame(
+        db,
+        """
+        SELECT string_agg(name || '@' || version || ' (' || kind || ')', ', ' ORDER BY id) AS data,
+            details ->> 'citation' AS citation, details ->> 'terms' AS terms
+        FROM store.entries WHERE id = ANY (%s) OR id IN (
+            SELECT unnest(sources) FROM store.named_models WHERE current AND model = ANY (%s)
+        ) GROUP BY 2, 3 ORDER BY min(id)
+        """,
+        [[results.entry.id for results in sets], list(models["model"].unique())],
+    )
+    fingerprints = models[["model", "fingerprint"]].drop_duplicates()
+    text = (
+        "Feature overlap is from Bhatia (2023), Psychological Review. SCM is from Osherson, Smith, "
+        "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from Sloman (1993), "
+        "and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and focus are InductDB's."
+    )
+    return Section("Sources", text, [Exhibit("Data", credits), Exhibit("Models", fingerprints)])

@@ -1,0 +1,129 @@
+"""What the generators draw from. Items and categories are indices into `Materials.names`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.spaces import Matrix, Space
+from inductdb.store.stimuli.likeness import Indices, Likeness
+from inductdb.store.taxonomies import Taxonomy
+
+Mask = NDArray[np.bool_]
+TYPICAL_MEMBERS = 10
+
+
+class Materials:
+    """The space is opened only if an effect needs it, and `used_space` then names it."""
+
+    def __init__(
+        self, db: Database, taxonomy: Taxonomy, space: str | None, chosen: list[str]
+    ) -> None:
+        self.db, self.taxonomy, self.space_name = db, taxonomy, space
+        self.names = [*taxonomy.items, *taxonomy.members]
+        self.places = {name: place for place, name in enumerate(self.names)}
+        self.count = len(taxonomy.items)
+        self.used_space: Space | None = None
+        direct = taxonomy.memberships[taxonomy.memberships["item"].isin(taxonomy.items)]
+        narrowest = [Category(self, name) for name in direct["category"].unique()]
+        self.narrowest = narrowest
+        self.categories = [Category(self, name) for name in chosen] or narrowest
+        belongs = np.zeros((self.count, len(narrowest)), bool)
+        for column, category in enumerate(narrowest):
+            belongs[category.members, column] = True
+        self._belongs = np.packbits(belongs, axis=1)
+
+    def apart(self, first: Indices, second: Indices) -> Mask:
+        """Whether two items share none of their narrowest categories."""
+        return np.asarray(~(self._belongs[first] & self._belongs[second]).any(axis=1))
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        self.used_space = Space.open(self.db, self.space_name)
+        return Likeness(self.used_space, self.taxonomy.items)
+
+    @cached_property
+    def present(self) -> Mask:
+        """Which item has which feature."""
+        space = self.likeness.space
+        if space.kind == "similarities":
+            raise InputError(
+                f"This effect needs features, and {space.entry.name} has none. Use --space."
+            )
+        return self.likeness.values >= np.float32(space.threshold)
+
+    @cached_property
+    def owners(self) -> tuple[Indices, Indices]:
+        """How many items have each feature, and those items, one feature after another."""
+        return self.present.sum(axis=0), np.nonzero(self.present.T)[1]
+
+
+@dataclass
+class Category:
+    """Masks and matrices here follow `members`."""
+
+    materials: Materials
+    name: str
+
+    @property
+    def place(self) -> int:
+        return self.materials.places[self.name]
+
+    @cached_property
+    def members(self) -> Indices:
+        names = self.materials.taxonomy.members[self.name]
+        return np.array([self.materials.places[name] for name in names], np.intp)
+
+    @cached_property
+    def outsiders(self) -> Indices:
+        return np.setdiff1d(np.arange(self.materials.count), self.members)
+
+    @cached_property
+    def wider(self) -> "Category | None":
+        """The narrowest category that holds this one and more."""
+        taxonomy = self.materials.taxonomy
+        sizes = [
+            (len(members), name)
+            for name, members in taxonomy.members.items()
+            if self.name in taxonomy.contents[name] and len(members) > len(self.members)
+        ]
+        return Category(self.materials, min(sizes)[1]) if sizes else None
+
+    @cached_property
+    def similarity(self) -> Matrix:
+        """NaN for an item with itself, and for a pair that the space does not know."""
+        table = self.materials.likeness.table(self.members, self.members)
+        np.fill_diagonal(table, np.nan)
+        return table
+
+    @cached_property
+    def typicality(self) -> NDArray[np.float64]:
+        """The taxonomy's ratings, or where it has none, mean similarity to the other members."""
+        links = self.materials.taxonomy.memberships
+        rated = links[links["category"] == self.name].set_index("item")["typicality"]
+        if links["typicality"].notna().any():
+            return np.asarray(rated.reindex(self.materials.taxonomy.members[self.name]), float)
+        return np.ma.masked_invalid(self.similarity).mean(axis=1).astype(float).filled(np.nan)
+
+    @cached_property
+    def most_typical(self) -> Mask:
+        ranks = np.argsort(np.argsort(-self.typicality, kind="stable"))
+        return (ranks < TYPICAL_MEMBERS) & ~np.isnan(self.typicality)
+
+    @property
+    def typical(self) -> Mask:
+        return self.most_typical & halves(self.typicality)[0]
+
+    @property
+    def atypical(self) -> Mask:
+        return halves(self.typicality)[1]
+
+
+def halves(values: NDArray[np.floating]) -> tuple[Mask, Mask]:
+    """Which values are above the median, and which below. NaN is neither."""
+    known = values[~np.isnan(values)]
+    middle = np.median(known) if len(known) else np.nan
+    return values > middle, values < middle

@@ -1,0 +1,66 @@
+"""What `inductdb fit` stores."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store.assets import Fit
+from inductdb.store.jobs.routing import Needs
+from inductdb.store.spaces import Space
+from inductdb.workers.arguments import Arguments, Floats, Scores
+from inductdb.workers.model import Model
+from inductdb.workers.specs import Built, build
+
+
+class Fitted(Model):
+    """A model at its fitted parameters, or a weighted sum of such models' z-scores."""
+
+    fit: Fit
+
+    @cached_property
+    def parts(self) -> list[tuple[Built, float]]:
+        parts = self.fit.entry.details["parts"]
+        return [(build(self._db, spec, self._machine), weight) for spec, weight in parts]
+
+    def score(self, arguments: Arguments) -> Scores:
+        total = Scores.of(np.full(len(arguments), self.fit.entry.details["offset"]))
+        for part, weight in self.parts:
+            scores = part.model.predict(arguments)
+            total.values[:] += weight * scores.values
+            total.inherit_failures(scores, np.arange(len(arguments)))
+        return total
+
+    def explain(self, argument: Arguments) -> pd.DataFrame | None:
+        return self.parts[0][0].model.explain(argument) if len(self.parts) == 1 else None
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"parts": [part.record.fingerprint for part, _ in self.parts]}
+
+    def reads_property(self) -> bool:
+        return all(part.record.reads_property for part, _ in self.parts)
+
+    def fitted_on(self) -> list[str]:
+        earlier = (name for part, _ in self.parts for name in part.record.fitted_on)
+        return sorted({*self.fit.entry.details["fitted on"], *earlier})
+
+    def sources(self) -> list[int]:
+        return [source for part, _ in self.parts for source in part.record.sources]
+
+    def needs(self) -> Needs:
+        needs = [part.needs for part, _ in self.parts]
+        return Needs(tuple({r for n in needs for r in n.requires}), any(n.gpu for n in needs))
+
+    def batch_size(self) -> int:
+        return min(part.model.batch_size() for part, _ in self.parts)
+
+    def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
+        return [need for part, _ in self.parts for need in part.model.vectors_needed(names)]
+
+    def announce(self, count: int) -> str | None:
+        return " ".join(filter(None, (part.model.announce(count) for part, _ in self.parts)))
+
+    def _evidence(self, scores: Floats) -> Floats:
+        return self.parts[0][0].model._evidence(scores) if len(self.parts) == 1 else scores

@@ -1,0 +1,49 @@
+"""The recommended model for norms like Leuven's."""
+
+import numpy as np
+from pydantic import Field
+
+from inductdb.store.spaces import Matrix
+from inductdb.workers.arguments import Floats
+from inductdb.workers.items import Items
+from inductdb.workers.models.context import Context
+from inductdb.workers.models.overlap import overlap
+from inductdb.workers.products import Products
+from inductdb.workers.vector_model import Block
+
+FIRST_RANK = 10
+
+
+class Focus(Context):
+    """Overlap and context together, with attention on rare and often-listed features.
+
+    attention[f] = 1 / (rank[f]^order * items with f^gamma)
+    score = cos(p, c; attention)^(1 - mix) * context^mix
+
+    A feature's rank is its place in the norms. Set `order=0` unless those that people list most
+    often come first.
+    """
+
+    gamma: float = Field(0.8, ge=0, le=2)
+    order: float = Field(0.5, ge=0, le=2)
+    mix: float = Field(0.5, ge=0, le=1)
+
+    def prior(self) -> Matrix:
+        ranks = np.arange(len(self.space.features), dtype=np.float32) + FIRST_RANK
+        return np.asarray(ranks**-self.order)
+
+    def formula(self, block: Block) -> Floats:
+        dot = Products(block.items.values, self._attention(block.items))
+        return overlap(block, dot, dot, dot) ** (1 - self.mix) * super().formula(block) ** self.mix
+
+    def contributions(self, block: Block) -> Floats:
+        x = block.items.values
+        shared = self._attention(block.items) * x[block.premises[0]].sum(0) * x[block.conclusion[0]]
+        parts = [part / (part.sum() or 1) for part in (shared, super().contributions(block))]
+        return np.asarray((1 - self.mix) * parts[0] + self.mix * parts[1])
+
+    def fitted_on(self) -> list[str]:
+        return ["isc-ci-ratings", "isc-ci-2b", "isc-ci-factors", "han2024"]
+
+    def _attention(self, items: Items) -> Floats:
+        return np.asarray(self.prior() / self.totals(items) ** self.gamma)

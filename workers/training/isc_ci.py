@@ -1,0 +1,67 @@
+"""Training an ensemble of ISC-CI networks on a stored space."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+from safetensors.numpy import save
+
+from inductdb.store import catalogue, files
+from inductdb.store.catalogue import Entry
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.names import feature_text
+from inductdb.store.progress import progress
+from inductdb.store.spaces import Space
+from inductdb.workers.machine import Machine, require_torch
+from inductdb.workers.training.recipe import Recipe
+
+CUT_OFF, FEWEST_OWNERS = 0.75, 4
+
+
+class IscCiRecipe(Recipe):
+    kind: ClassVar[str] = "isc-ci"
+    makes: ClassVar[str] = "network"
+
+    space: str
+    networks: int = Field(4, ge=1, le=100)
+    episodes: int = Field(500_000, ge=1)
+    seed: int = Field(0, ge=0)
+
+    def train(self, db: Database, machine: Machine, owner: str) -> Callable[[], Entry]:
+        require_torch()
+        from inductdb.workers.neural.episodes import train_network
+
+        space = Space.open(db, self.space)
+        items = space.items()
+        values = np.clip(space.values(items) / np.float32(space.scale), 0, 1)
+        kept = (values > CUT_OFF).sum(axis=0) >= FEWEST_OWNERS
+        if space.kind == "similarities" or kept.sum() < 2:
+            raise InputError(
+                f"{space.entry.name} has too few features that {FEWEST_OWNERS} items have at over "
+                "three quarters of the scale. Check its scale, or for a verifier, score a set first."
+            )
+        with progress("Training", self.networks * self.episodes) as advance:
+
+            def report(episodes: float) -> None:
+                machine.check()
+                advance(episodes)
+
+            networks = [
+                train_network(values, values[:, kept] > CUT_OFF, self.episodes, seed, report)
+                for seed in range(self.seed, self.seed + self.networks)
+            ]
+        stacked = {name: np.stack([network[name] for network in networks]) for name in networks[0]}
+        details = {
+            "space": space.entry.name,
+            "matrix": space.matrix_digest,
+            "recipe": self.model_dump(exclude={"name"}),
+            "items": items,
+            "features": [
+                feature_text(f) for f, keep in zip(space.features, kept, strict=True) if keep
+            ],
+            "files": {"network.safetensors": files.put(db, save(stacked))},
+        }
+        digest = catalogue.digest_of(details["files"], items, space.matrix_digest)
+        return lambda: catalogue.add(db, self.makes, self.name, digest, details, owner)[0]
