@@ -71,7 +71,7 @@ def verifier(
 def isc_ci(
     name: Name,
     space: SpaceName = None,
-    networks: Annotated[int, Option(help="The size of the ensemble.")] = 4,
+    networks: Annotated[int, Option(help="The size of the ensemble.")] = 5,
     episodes: Annotated[int, Option(help="For each network.")] = 500_000,
     seed: Seed = 0,
     queue: Queue = False,

@@ -66,7 +66,7 @@ def _intern(db: Database, table: str, rows: pd.DataFrame, unique: str, key: str)
     new = ids == 0
     ids[new] = (last or 0) + 1 + np.arange(new.sum())
     copy_frame(db, f"store.{table}", distinct[new].assign(id=ids[new]))
-    return ids[codes]
+    return np.asarray(ids[codes])
 
 
 def within(ranges: str, table: str, column: str = "id", where: str = "true") -> str:

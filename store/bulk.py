@@ -78,7 +78,7 @@ def copy_numbers(db: Database, table: str, columns: Mapping[str, NDArray[Any]]) 
 
 
 def read_numbers(
-    db: Database, types: Mapping[str, type[np.generic]], query: str, values: Values = None
+    db: Database, types: Mapping[str, type], query: str, values: Values = None
 ) -> pd.DataFrame:
     """Columns of a query that have no gaps, fetched as one value in place of a row each."""
     native = np.dtype(list(types.items()))

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import psycopg
 from psycopg import sql
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import namedtuple_row
 
 from inductdb.store.embedded import EmbeddedServer
@@ -74,7 +74,7 @@ class Database:
             ) from None
         defaults: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 30}
         try:
-            return psycopg.connect(**defaults | options | {"client_encoding": "utf8"})
+            return psycopg.connect(make_conninfo("", **defaults | options), client_encoding="utf8")
         except psycopg.OperationalError as error:
             raise UnreachableError(
                 f"Cannot reach the database: {str(error).splitlines()[0]}\n"

@@ -47,8 +47,8 @@ def serial() -> Column[int]:
     return Column("id", Integer, Identity(), primary_key=True)
 
 
-def link(name: str, table: str, **options: Any) -> Column[int]:
-    return Column(name, Integer, ForeignKey(f"store.{table}.id"), **{"nullable": False} | options)
+def link(name: str, table: str, nullable: bool = False, **options: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"store.{table}.id"), nullable=nullable, **options)
 
 
 def authorship() -> tuple[Column[Any], ...]:

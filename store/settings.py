@@ -15,7 +15,7 @@ class Endpoint(BaseModel):
 
     url: str
     key: SecretStr | None = None
-    concurrency: int = Field(8, ge=1)
+    concurrency: int = Field(default=8, ge=1)
 
 
 class Settings(BaseSettings):
@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     device: str = "auto"
     precision: Literal["auto", "fp32"] = "auto"
     triton: bool = False
-    lease_seconds: float = Field(30, gt=0)
+    lease_seconds: float = Field(default=30, gt=0)
     endpoints: dict[str, Endpoint] = {}
 
     @property

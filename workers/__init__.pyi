@@ -6,10 +6,10 @@ from .demonstration import demo as demo
 from .designing import design as design
 from .embeddings import import_embedding as import_embedding
 from .fitting import fit as fit
-from .judging import judge as judge
 from .judging import compute_item as compute_item
-from .properties import property_sections as property_sections
+from .judging import judge as judge
 from .model import Model as Model
+from .properties import property_sections as property_sections
 from .reproduction import reproduce as reproduce
 from .scoring import retry as retry
 from .scoring import score as score

@@ -66,7 +66,8 @@ def announce(db: Database, job: int) -> None:
     """Wake workers for a new job. Each goes on by itself, so a few messages are enough."""
     batches = db.rows(
         "SELECT id, gpu AND EXISTS (SELECT FROM store.workers WHERE device <> 'cpu'"
-        " AND alive_until > now()) AS gpu FROM store.job_batches JOIN store.batches ON id = batch_id"
+        " AND alive_until > now()) AS gpu FROM store.job_batches JOIN store.batches ON id "
+        "= batch_id"
         " WHERE job_id = %s AND state = 'pending' ORDER BY turn LIMIT %s",
         [job, RINGS_A_JOB],
     )

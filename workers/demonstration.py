@@ -1,4 +1,4 @@
-"""The demo: the starter set from import to report, in a store that lasts only as long as it does."""
+"""The demo: the starter set from import to report, in a temporary store."""
 
 import tempfile
 from pathlib import Path

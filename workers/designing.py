@@ -100,8 +100,8 @@ def _candidates(
     """
     parts, size = [], -(-count // len(materials.categories))
     everything = np.unique(np.concatenate([c.members for c in materials.categories]))
-    for category in materials.categories:
-        rows = random.choice(category.members, (size, 3))
+    for source in materials.categories:
+        rows = random.choice(source.members, (size, 3))
         strangers = random.random((size, 3)) < [0, 0.4, 0.4]
         rows[strangers] = random.choice(everything, strangers.sum())
         rows[random.random(size) < 0.1, 1] = -1

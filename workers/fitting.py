@@ -40,7 +40,7 @@ class Blend:
         self.start = [getattr(parts[n].model, name) for n, name in self.free] + [0.5] * weights
         self.bounds = [self._bounds(n, name) for n, name in self.free] + [(0.0, 1.0)] * weights
         self._predict = lru_cache(maxsize=4096)(self._predict_afresh)
-        self.usable = np.isfinite(self.columns(np.array(self.start))).all(axis=0)
+        self.usable = np.isfinite(np.sum(self.columns(np.array(self.start)), axis=0))
 
     def _bounds(self, part: int, name: str) -> tuple[float, float]:
         low, high = -np.inf, np.inf
@@ -158,7 +158,8 @@ def fit(
         entry, _ = catalogue.add(db, "fit", name, catalogue.digest_of(details), details)
     fitted = ", ".join(f"{key}={value:g}" for key, value in _described(blend, point).items())
     log.info("Stored %s, fitted on all: %s. Use it as --model %s.", entry.pinned_name, fitted, name)
-    return pd.DataFrame(results)
+    table, parameters = pd.DataFrame(results), list(_described(blend, point))
+    return table[[*table.columns.drop(parameters), *parameters]]
 
 
 def _large_enough(folds: list[Fold]) -> list[Fold]:

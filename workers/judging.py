@@ -9,15 +9,12 @@ from inductdb.store import catalogue, limits
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.importers.arguments import split_premises
-from inductdb.store.jobs.plans import Plan
 from inductdb.store.names import fold, several, tidy
 from inductdb.store.spaces import Space
-from inductdb.workers.arguments import Arguments
 from inductdb.store.taxonomies import Taxonomy
+from inductdb.workers.arguments import Arguments
 from inductdb.workers.items import Lexicon
 from inductdb.workers.machine import Machine
-from inductdb.workers.model import Model
-from inductdb.workers.planning import plan_inputs, plan_vectors
 from inductdb.workers.scoring import ensure_vectors
 from inductdb.workers.specs import build
 

@@ -96,7 +96,7 @@ class Model(BaseModel):
 
     def changed(self, **parameters: float) -> Self:
         """The same model at other values of its parameters."""
-        model = type(self)(**self.parameters() | parameters)
+        model = self.model_validate(self.parameters() | parameters)
         model._db, model._machine = self._db, self._machine
         return model
 

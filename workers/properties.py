@@ -49,5 +49,8 @@ def property_sections(
             if cosines:
                 nearest[kind] = names[np.argsort(-np.mean(cosines, axis=0))[:NEAREST]]
         exhibits.append(Exhibit(results.entry.name, pd.DataFrame(nearest)))
-    text = f"The features of {features.entry.name} with the greatest mean cosine, by {embedding.entry.name}."
+    text = (
+        f"The features of {features.entry.name} with the greatest mean cosine, by "
+        f"{embedding.entry.name}."
+    )
     return [Section("Features nearest to the properties", text, exhibits)]

@@ -105,13 +105,13 @@ def _plan(verifiers: list[str], networks: list[str], extra: list[str]) -> dict[s
         for v in verifiers
         for more in ("", ",values=logit")
     ]
-    plan = {name: on_verifier + extra for name in BHATIA}
+    plan = dict.fromkeys(BHATIA, on_verifier + extra)
     plan["bhatia2023-ratings"] = [
         *on_verifier,
         *extra,
         "scm:space=osherson1990,taxonomy=osherson1990",
     ]
-    plan |= {name: plain + inferring + extra for name in INDUCTION}
+    plan |= dict.fromkeys(INDUCTION, plain + inferring + extra)
     return plan | {
         "leuven-similarity": [plain[0], f"contrast:{LEUVEN}", *_with(inferring, direction="both")],
         "isc-ci-4a": [f"contrast:{LEUVEN},alpha=1,beta=0", *inferring],

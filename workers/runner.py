@@ -55,7 +55,8 @@ class Runner:
                 status = list_jobs(self.db, job).iloc[0]
         if status["state"] == "failed":
             raise InductDBError(
-                f"{status['error']}\n{status['failed_batches']} of the batches of job {job} failed. "
+                f"{status['error']}\n{status['failed_batches']} of the batches of job {job} "
+                "failed. "
                 f"The others are stored, and `inductdb jobs retry {job}` tries again."
             )
         if status["state"] != "done":

@@ -3,7 +3,6 @@
 import re
 import secrets
 
-import psycopg
 from psycopg.sql import SQL, Identifier
 
 from inductdb.store.database import Database

@@ -1,4 +1,4 @@
-"""How well models predict choices. Tables here have a row for each choice and a column an option."""
+"""How well models predict choices. A table here has a row a choice and a column an option."""
 
 from collections.abc import Iterator
 

@@ -1,7 +1,9 @@
 """Data sets for cross-validation, and how well a vector of scores fits each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,18 +11,19 @@ from psycopg.sql import SQL
 
 from inductdb.store.analysis.choices import winner
 from inductdb.store.analysis.evaluation import Names, splits
+from inductdb.store.analysis.group_effects import has_groups
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
-from inductdb.store.analysis.statistics import Figures, Floats, correlation, pearson
+from inductdb.store.analysis.statistics import Figures, Floats, correlation, pearson, unpaired
 from inductdb.store.errors import InputError
 from inductdb.store.names import several
 from inductdb.store.stimuli.likeness import Indices
 
-SOFTNESS = 0.1
+SOFTNESS, CLEAR_T = 0.1, 2.0
 
 
 @dataclass(frozen=True)
-class Fold:
+class Fold(ABC):
     """One data set. `arguments` indexes the scores: a row a stimulus, and a column an option."""
 
     stimulus_set: str
@@ -28,27 +31,52 @@ class Fold:
     arguments: Indices
     human: Floats
 
-    def where(self, keep: np.ndarray) -> "Fold":
+    def where(self, keep: np.ndarray) -> Self:
         """The rows all of whose arguments are kept."""
         rows = keep[self.arguments].all(axis=1)
-        return Fold(self.stimulus_set, self.group, self.arguments[rows], self.human[rows])
+        return replace(self, arguments=self.arguments[rows], human=self.human[rows])
 
+    @abstractmethod
     def fit(self, scores: Floats) -> float:
-        """From -1 to 1. For ratings it is r; for choices, agreement made smooth."""
+        """What fitting raises, from -1 to 1."""
+
+    @abstractmethod
+    def figures(self, scores: Floats) -> Figures:
+        """What is reported."""
+
+
+class Ratings(Fold):
+    def fit(self, scores: Floats) -> float:
+        return float(np.nan_to_num(pearson(scores[self.arguments[:, 0]], self.human[:, 0])))
+
+    def figures(self, scores: Floats) -> Figures:
+        figures = correlation(scores[self.arguments[:, 0]], self.human[:, 0])
+        return {key: figures.get(key) for key in ("r", "ci_low", "ci_high")}
+
+
+class Preferences(Fold):
+    def fit(self, scores: Floats) -> float:
+        """Agreement made smooth, with each choice weighted by how clear people were."""
         values = scores[self.arguments]
-        if values.shape[1] == 1:
-            return float(np.nan_to_num(pearson(values[:, 0], self.human[:, 0])))
         people = self.human - self.human.mean(axis=1, keepdims=True)
         model = (values - values.mean(axis=1, keepdims=True)) / (SOFTNESS * values.std() or 1)
         return float((people * np.tanh(model)).sum() / (np.abs(people).sum() or 1))
 
     def figures(self, scores: Floats) -> Figures:
-        values = scores[self.arguments]
-        if values.shape[1] > 1:
-            agreed = winner(pd.DataFrame(values)) == winner(pd.DataFrame(self.human))
-            return {"agreement": agreed.mean()}
-        figures = correlation(values[:, 0], self.human[:, 0])
-        return {key: figures.get(key) for key in ("r", "ci_low", "ci_high")}
+        model, people = (winner(pd.DataFrame(v)) for v in (scores[self.arguments], self.human))
+        return {"agreement": (model == people).mean()}
+
+
+class Groups(Ratings):
+    """An effect without ratings. `human` is 1 in the high group, which people find stronger."""
+
+    def fit(self, scores: Floats) -> float:
+        """Only the direction is known, so once an effect is clear, more of it earns nothing."""
+        return float(np.tanh(super().fit(scores) * np.sqrt(len(self.human)) / CLEAR_T))
+
+    def figures(self, scores: Floats) -> Figures:
+        values, high = scores[self.arguments[:, 0]], self.human[:, 0] > 0
+        return {"t": unpaired(values[high], values[~high]).get("t")}
 
 
 def folds_of(
@@ -58,27 +86,19 @@ def folds_of(
 
     Arguments have one key if they differ only in the spelling of names or the order of premises.
     """
-    folds, tables, offset = [], [], 0
     for name in several(by):
         if not any(results.has_column(name) for results in sets):
             raise InputError(f"None of the sets has a column {name!r}. Check --by.")
+    folds: list[Fold] = []
+    tables: list[pd.DataFrame] = []
     for results in sets:
-        arguments = results.select(
-            SQL("position, option, task, premise_list, conclusion, property")
+        start = sum(map(len, tables))
+        tables.append(
+            results.select(SQL("position, option, task, premise_list, conclusion, property"))
         )
-        own = [name for name in several(by) if results.has_column(name)]
-        for keys, rows in splits(results, own):
-            places = pd.Series(offset + np.arange(len(rows)), rows.index).unstack()
-            choice = places.shape[1] > 1
-            human = (rows["human"] if choice else human_means(rows, results.responses)[0]).unstack()
-            name, *group = map(str, keys.values())
-            for width, part in places[human.notna().any(axis=1)].groupby(places.count(axis=1)):
-                shares = human.loc[part.index].to_numpy()[:, :width]
-                folds.append(
-                    Fold(name, ", ".join(group), part.iloc[:, :width].to_numpy(int), shares)
-                )
-            tables.append(arguments.loc[rows.index])
-            offset += len(rows)
+        places = pd.Series(start + np.arange(len(tables[-1])), tables[-1].index)
+        unrated = results.rows["human"].isna().all() and has_groups(results)
+        folds += _effects(results, places) if unrated else _rated(results, places, by)
     table = pd.concat(tables, ignore_index=True).fillna({"property": ""})
     identity = [
         (tuple(sorted(map(canonical, premises))), canonical(conclusion))
@@ -86,3 +106,23 @@ def folds_of(
     ]
     table["premises"] = table.pop("premise_list").str.join("\t").astype("str")
     return folds, table, pd.Series(identity).factorize()[0]
+
+
+def _rated(results: Results, places: pd.Series, by: Names) -> Iterator[Fold]:
+    for keys, rows in splits(results, [name for name in several(by) if results.has_column(name)]):
+        name, *group = map(str, keys.values())
+        choices = bool(rows.index[0][1])
+        values = rows["human"] if choices else human_means(rows, results.responses)[0]
+        human, arguments = values.dropna().unstack(), places[rows.index].unstack()
+        for width, part in human.groupby(human.count(axis=1)):
+            indices = arguments.loc[part.index].iloc[:, :width].to_numpy(int)
+            kind = Preferences if choices else Ratings
+            yield kind(name, ", ".join(group), indices, part.to_numpy()[:, :width])
+
+
+def _effects(results: Results, places: pd.Series) -> Iterator[Fold]:
+    rows = results.rows.query("option == 0")
+    high = rows["condition"].str.lower().map({"high": 1.0, "low": 0.0}).dropna()
+    for effect, group in high.groupby(rows["effect"].fillna("")):
+        indices = places[group.index].to_numpy()[:, None]
+        yield Groups(results.entry.name, effect, indices, group.to_numpy()[:, None])

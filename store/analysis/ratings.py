@@ -39,7 +39,7 @@ def people(responses: pd.DataFrame) -> Figures:
 
 
 def common_rows(usable: pd.DataFrame, fewest: int = 3) -> tuple[pd.Series, list[str]]:
-    """The rows that all models scored, and the models. One that would leave too few is set aside."""
+    """The rows that all models scored, and the models, less any that would leave too few."""
     common, compared = pd.Series(True, usable.index), []
     for model in usable.sum().sort_values(ascending=False, kind="stable").index:
         if (common & usable[model]).sum() >= fewest:

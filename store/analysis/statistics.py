@@ -19,7 +19,7 @@ def varies(values: ArrayLike) -> bool:
 
 
 def pearson(x: ArrayLike, y: ArrayLike) -> float:
-    return float(np.corrcoef(x, y)[0, 1]) if varies(x) and varies(y) else np.nan
+    return float(np.corrcoef(np.array([x, y], float))[0, 1]) if varies(x) and varies(y) else np.nan
 
 
 def correlation(scores: Floats, human: Floats) -> Figures:
@@ -39,8 +39,13 @@ def correlation(scores: Floats, human: Floats) -> Figures:
             np.tanh(np.arctanh(rho) + np.array([-margin, margin])) if margin < np.inf else (-1, 1)
         )
     return {
-        **{"r": linear.statistic, "ci_low": low, "ci_high": high, "p": linear.pvalue},
-        **{"rho": rho, "rho_low": ranks[0], "rho_high": ranks[1]},
+        "r": linear.statistic,
+        "ci_low": low,
+        "ci_high": high,
+        "p": linear.pvalue,
+        "rho": rho,
+        "rho_low": ranks[0],
+        "rho_high": ranks[1],
     }
 
 

@@ -127,7 +127,8 @@ def _store(db: Database, index: SetIndex, model: str, scores: pd.DataFrame) -> b
     if newest == digest:
         return False
     imported_id = db.value(
-        "INSERT INTO store.imported_models (entry_id, name, digest) VALUES (%s, %s, %s) RETURNING id",
+        "INSERT INTO store.imported_models (entry_id, name, digest) VALUES (%s, %s, %s) "
+        "RETURNING id",
         [index.entry.id, name, digest],
     )
     columns = {

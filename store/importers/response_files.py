@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,7 +34,7 @@ class Layout:
     stimulus: str | None = None
     value: str | None = None
     exclude: str | None = None
-    options: tuple[str, ...] | None = None
+    options: Sequence[str] | None = None
     graded: tuple[float, float] | None = None
 
 

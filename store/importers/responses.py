@@ -18,7 +18,7 @@ from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import header_key
 
 KEY = ["position", "participant", "repeat"]
-TYPES: dict[str, type[np.generic]] = {
+TYPES: dict[str, type] = {
     "position": np.int32,
     "participant": np.int64,
     "repeat": np.int32,
@@ -49,7 +49,7 @@ def import_responses(
     """
     if graded and not graded[0] < graded[1]:
         raise InputError("A graded scale needs its low end first, and then a higher end.")
-    layout = Layout(participant, stimulus, value, exclude, options and tuple(options), graded)
+    layout = Layout(participant, stimulus, value, exclude, options, graded)
     names = [participant] if participant else PARTICIPANTS
     anchors = "|".join(re.escape(header_key(name)) for name in names)
     left_out: Counter[str] = Counter()

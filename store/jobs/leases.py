@@ -48,7 +48,7 @@ def reap(db: Database) -> None:
         """
         UPDATE store.batches SET failures = failures + 1,
             state = CASE WHEN failures + 1 < %s THEN 'pending' ELSE 'failed' END,
-            error = 'the worker ' || worker || ' stopped answering: it crashed, or lost the database'
+            error = 'the worker ' || worker || ' fell silent: it crashed, or lost the database'
         WHERE id = ANY (ARRAY(
             SELECT id FROM store.batches WHERE state = 'running' AND lease_until < clock_timestamp()
             FOR UPDATE SKIP LOCKED

@@ -13,7 +13,7 @@ class Needs:
     gpu: bool = False
 
 
-# Whether the worker `w` may take the batch `b`. GPU work falls to a CPU only while no GPU can do it.
+# Whether the worker `w` may take the batch `b`. GPU work falls to a CPU only if no GPU can do it.
 SUITS = """
 b.queued AND b.requires <@ w.offers AND (NOT b.gpu OR w.device <> 'cpu' OR NOT EXISTS (
     SELECT FROM store.workers better

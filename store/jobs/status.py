@@ -49,7 +49,8 @@ def list_jobs(db: Database, job: int | None = None, last: int = 20) -> pd.DataFr
         check_job(db, job)
     recent = (
         "(SELECT id FROM store.jobs ORDER BY id DESC LIMIT %s) UNION SELECT job_id FROM"
-        " store.job_batches JOIN store.batches ON id = batch_id WHERE state IN ('pending', 'running')"
+        " store.job_batches JOIN store.batches ON id = batch_id WHERE state IN ('pending', "
+        "'running')"
     )
     return frame(db, JOBS, {"jobs": [job] if job else db.column(recent, [last])})
 

@@ -20,7 +20,7 @@ class BadNumber(ValueError):
 def parse_numbers(cells: pa.Array, commas_expected: bool) -> NDArray[np.float64]:
     """Cells as floats, with NaN for the missing. Raises for the first that is no clear number."""
     encoded = cells.dictionary_encode()
-    codes = encoded.indices.to_numpy()
+    codes = np.asarray(encoded.indices, np.intp)
     texts = pc.replace_substring(pc.utf8_lower(encoded.dictionary), "\u2212", "-")
 
     def matching(pattern: str) -> NDArray[np.bool_]:
@@ -41,6 +41,6 @@ def parse_numbers(cells: pa.Array, commas_expected: bool) -> NDArray[np.float64]
         refuse(point & two_ways, "could have a thousands separator, as others have decimal commas")
 
     plain = pc.if_else(missing, None, pc.replace_substring(texts, ",", "."))
-    values = np.asarray(plain.cast(pa.float64()))
+    values = np.asarray(plain.cast(pa.float64()), np.float64)
     refuse(np.abs(values) > np.finfo(np.float32).max, "is too large")
-    return values[codes]
+    return values.take(codes)

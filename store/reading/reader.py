@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from inductdb.store.names import tidy
 from inductdb.store.reading.formats import TOP_ROWS, Grid, from_frame, has_anchor, read_grid
 from inductdb.store.reading.table import Table
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 UNNAMED = re.compile(r"(unnamed: \d+|\.\.\.\d+)?", re.IGNORECASE)
 
 

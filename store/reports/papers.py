@@ -120,7 +120,8 @@ def isc_ci(sets: Sets) -> Section:
             Exhibit(
                 "The participants",
                 people,
-                "Published: in 2a a median of .848 and 21 of 29 above half; in 2b .843 and 43 of 50; "
+                "Published: in 2a a median of .848 and 21 of 29 above half; in 2b .843 and "
+                "43 of 50; "
                 "34 of 50 clear pairs in 4a; 38 of 41 sets in 4b.",
             ),
         ],

@@ -18,7 +18,10 @@ from inductdb.store.reports import figures as draw
 from inductdb.store.reports.page import Exhibit, Section, check_formats, write_page
 
 MOST_GROUPS, WORST, FIRST_ROWS = 24, 5, 50
-BARS = "Pearson r with its 95% interval. A red line is the noise ceiling, and a grey bar an imported model."
+BARS = (
+    "Pearson r with its 95% interval. A red line is the noise ceiling, and a grey bar an "
+    "imported model."
+)
 GRID = (
     "Each cell is Student's t, high minus low. Its colour is the verdict after Holm's correction."
 )
@@ -120,7 +123,10 @@ def _rating_details(results: Results, by: Names) -> Iterator[Exhibit]:
             ]
             worst.append(some.join(both).assign(miss=misses, model=model, group=name or None))
     if worst:
-        caption = "miss is the score's z minus people's. Above 0, the model is more convinced than they are."
+        caption = (
+            "miss is the score's z minus people's. Above 0, the model is more convinced than "
+            "they are."
+        )
         table = pd.concat(worst).set_index(["group", "model"]).reset_index()
         yield Exhibit("The worst-predicted arguments", table, caption, len(table) > 20)
 
@@ -168,7 +174,9 @@ def provenance(db: Database, sets: Sequence[Results]) -> Section:
     fingerprints = models[["model", "fingerprint"]].drop_duplicates()
     text = (
         "Feature overlap is from Bhatia (2023), Psychological Review. SCM is from Osherson, Smith, "
-        "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from Sloman (1993), "
-        "and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and focus are InductDB's."
+        "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from "
+        "Sloman (1993), "
+        "and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and "
+        "focus are InductDB's."
     )
     return Section("Sources", text, [Exhibit("Data", credits), Exhibit("Models", fingerprints)])

@@ -22,7 +22,7 @@ class Likeness:
         matched = np.array([name in stored for name in self.own], bool)
         self.values = np.zeros((len(self.own), len(space.features)), np.float32)
         self.values[matched] = space.values([name for name in self.own if name in stored])
-        self.known = self.values.any(axis=1)
+        self.known = np.asarray(self.values.any(axis=1))
 
     @cached_property
     def _unit(self) -> Matrix:
@@ -41,4 +41,5 @@ class Likeness:
 
     def between(self, first: pd.Series, second: pd.Series) -> Matrix:
         (a, rows), (b, columns) = first.factorize(), second.factorize()
-        return self.table(self.names.get_indexer(rows), self.names.get_indexer(columns))[a, b]
+        table = self.table(self.names.get_indexer(rows), self.names.get_indexer(columns))
+        return np.asarray(table[a, b])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.database import Database
@@ -106,7 +107,7 @@ class Category:
         rated = links[links["category"] == self.name].set_index("item")["typicality"]
         if links["typicality"].notna().any():
             return np.asarray(rated.reindex(self.materials.taxonomy.members[self.name]), float)
-        return np.ma.masked_invalid(self.similarity).mean(axis=1).astype(float).filled(np.nan)
+        return np.asarray(pd.DataFrame(self.similarity).mean(axis=1), float)
 
     @cached_property
     def most_typical(self) -> Mask:

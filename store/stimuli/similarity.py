@@ -44,16 +44,15 @@ def similarity_asymmetry(category: Category, wanted: int, random: Generator) -> 
 
 
 def similarity_context(category: Category, wanted: int, random: Generator) -> Pairs:
-    """Options cluster by category. In the high row the third joins the second, so the first stands out."""
+    """Options cluster by category. In the high row the third joins the second."""
     materials = category.materials
     clusters = [c.members for c in materials.narrowest if len(c.members) > 1] or [category.members]
     sizes, items = np.array(list(map(len, clusters))), np.concatenate(clusters)
 
     def two_of_a_kind(size: int) -> np.ndarray:
         cluster = random.integers(len(clusters), size=size)
-        return items[
-            (sizes.cumsum() - sizes)[cluster] + random.integers(sizes[cluster], size=(2, size))
-        ]
+        places = (sizes.cumsum() - sizes)[cluster] + random.integers(sizes[cluster], size=(2, size))
+        return np.asarray(items[places])
 
     def propose(size: int) -> Pairs:
         target = random.choice(category.members, size)

@@ -32,7 +32,7 @@ def induction_asymmetry(category: Category, wanted: int, random: Generator) -> P
 def inclusion_fallacy(category: Category, wanted: int, random: Generator) -> Pairs:
     m = category.members
     allowed = ~np.eye(len(m), dtype=bool) & category.atypical
-    (premise,) = some(allowed.any(axis=1), wanted, random)
+    (premise,) = some(allowed.sum(axis=1) > 0, wanted, random)
     member = (allowed * (1 + random.random(allowed.shape))).argmax(axis=1)[premise]
     return Pairs.of([m[premise], category.place], [m[premise], m[member]])
 

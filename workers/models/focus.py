@@ -17,16 +17,16 @@ FIRST_RANK = 10
 class Focus(Context):
     """Overlap and context together, with attention on rare and often-listed features.
 
-    attention[f] = 1 / (rank[f]^order * items with f^gamma)
-    score = cos(p, c; attention)^(1 - mix) * context^mix
+    score = cos(p, c)^(1 - mix) * context^mix
 
-    A feature's rank is its place in the norms. Set `order=0` unless those that people list most
-    often come first.
+    Both parts favour feature f by 1 / rank(f)^order. Context discounts it by the number of items
+    that have it to the power gamma, and the cosine by the root of that. A feature's rank is its
+    place in the norms: set `order=0` unless those that people list most often come first.
     """
 
     gamma: float = Field(0.8, ge=0, le=2)
     order: float = Field(0.5, ge=0, le=2)
-    mix: float = Field(0.5, ge=0, le=1)
+    mix: float = Field(0.45, ge=0, le=1)
 
     def prior(self) -> Matrix:
         ranks = np.arange(len(self.space.features), dtype=np.float32) + FIRST_RANK
@@ -46,4 +46,4 @@ class Focus(Context):
         return ["isc-ci-ratings", "isc-ci-2b", "isc-ci-factors", "han2024"]
 
     def _attention(self, items: Items) -> Floats:
-        return np.asarray(self.prior() / self.totals(items) ** self.gamma)
+        return np.asarray(self.prior() / self.totals(items) ** (self.gamma / 2))

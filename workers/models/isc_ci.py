@@ -65,9 +65,10 @@ class IscCi(VectorModel):
     @cached_property
     def lexicon(self) -> Lexicon:
         space = {field.name: getattr(self.space, field.name) for field in fields(Space)}
+        space["kind"] = "norms"  # Even of a verifier, it knows only the items that it learnt.
         layers = np.hstack([member["item"] for member in self.ensemble]).astype(np.float32)
         names = self.network.entry.details["items"]
-        learned = ItemLayers(**space | {"kind": "norms"}, names=names, layers=layers)
+        learned = ItemLayers(**space, names=names, layers=layers)
         return Lexicon(learned, self.taxonomy)
 
     def formula(self, block: Block) -> Floats:

@@ -23,8 +23,8 @@ def overlap(block: Block, pc: Products, pp: Products, cc: Products, k: float = 1
     """p . c / (|p|^k |c|^(2-k)), from the products of single items."""
     premises, c = block.premises.T, block.conclusion
     shared = sum(pc(p, c) for p in premises)
-    p_squared = sum(pp(p, p) for p in premises)
-    p_squared += 2 * sum(pp(p, q) for p, q in combinations(premises, 2))
+    crossed = sum(pp(p, q) for p, q in combinations(premises, 2))
+    p_squared = sum(pp(p, p) for p in premises) + 2 * crossed
     return np.asarray(shared / (p_squared ** (k / 2) * cc(c, c) ** (1 - k / 2)))
 
 

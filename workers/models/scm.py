@@ -87,9 +87,8 @@ class SimilarityCoverage(CosineModel):
         """People's ratings between the items. Nobody rated an item's likeness to a category."""
         columns = {name: column for column, name in enumerate(self.space.features)}
         padded = np.column_stack([items.values, np.full(len(items.names), np.nan, np.float32)])
-        return padded[:, [columns.get(name, -1) for name in items.names]] / np.float32(
-            self.space.scale
-        )
+        rated = padded[:, [columns.get(name, -1) for name in items.names]]
+        return np.asarray(rated / np.float32(self.space.scale))
 
     def score(self, arguments: Arguments) -> Scores:
         return super().score(arguments).refuse_rest("a pair that it needs has no rated similarity")

@@ -48,7 +48,7 @@ class Dense:
 
     def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
         if self.packed:
-            after = ("gelu", [], "none") if gelu else ("none", [], "")
+            after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
             result: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
             return result
         result = functional.linear(x, self.weight, self.bias)

@@ -6,7 +6,6 @@ see its ancestors. So a shared prefix is computed once, and nothing is padded.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -103,7 +102,7 @@ class LanguageModel:
         texts = [(name, space + text) for name, text in spellings for space in ("", " ")]
         joined = [tail, *(tail + text for _, text in texts)]
         alone, *rest = self.tokenizer(joined, add_special_tokens=False)["input_ids"]
-        shared = len(commonprefix([alone, *rest]))
+        shared = next(n for n in range(len(alone), -1, -1) if all(r[:n] == alone[:n] for r in rest))
         endings = {tuple(ids[shared:]): name for ids, (name, _) in zip(rest, texts, strict=True)}
         return len(alone) - shared, endings
 

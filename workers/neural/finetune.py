@@ -75,7 +75,8 @@ class FineTuning:
             for step in range(resume_at[1] if epoch == resume_at[0] else 0, len(batches)):
                 done = (epoch + (step + 0.5) / len(batches)) / self.epochs
                 torch.manual_seed(hash((self.lessons.seed, epoch, step)))
-                loss = self._step(*batches[order[step]], done)
+                ids, labels = batches[int(order[step])]
+                loss = self._step(ids, labels, done)
                 if time.monotonic() - saved > CHECKPOINT_SECONDS:
                     self._save(epoch, step + 1)
                     saved = time.monotonic()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,9 @@ class Lessons:
         return self._draw(self.held_out, np.random.default_rng([self.seed, 1]))
 
     def _draw(self, allowed: NDArray[np.bool_], random: np.random.Generator) -> Examples:
-        parts = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+        parts: list[tuple[NDArray[Any], ...]] = [
+            (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        ]
         for concepts, item, feature in self.listed:
             concepts, item, feature = (
                 concepts[allowed[concepts]],

@@ -25,7 +25,7 @@ class IscCiRecipe(Recipe):
     makes: ClassVar[str] = "network"
 
     space: str
-    networks: int = Field(4, ge=1, le=100)
+    networks: int = Field(5, ge=1, le=100)
     episodes: int = Field(500_000, ge=1)
     seed: int = Field(0, ge=0)
 
@@ -40,8 +40,10 @@ class IscCiRecipe(Recipe):
         if space.kind == "similarities" or kept.sum() < 2:
             raise InputError(
                 f"{space.entry.name} has too few features that {FEWEST_OWNERS} items have at over "
-                "three quarters of the scale. Check its scale, or for a verifier, score a set first."
+                "three quarters of the scale. Check its scale, or for a verifier, score a "
+                "set first."
             )
+        graded = values[:, (values >= 0.5).sum(axis=0) >= FEWEST_OWNERS]
         with progress("Training", self.networks * self.episodes) as advance:
 
             def report(episodes: float) -> None:
@@ -49,7 +51,7 @@ class IscCiRecipe(Recipe):
                 advance(episodes)
 
             networks = [
-                train_network(values, values[:, kept] > CUT_OFF, self.episodes, seed, report)
+                train_network(graded, values[:, kept] > CUT_OFF, self.episodes, seed, report)
                 for seed in range(self.seed, self.seed + self.networks)
             ]
         stacked = {name: np.stack([network[name] for network in networks]) for name in networks[0]}

@@ -42,7 +42,9 @@ def train_verifier(
         raise unknown("preset", preset, PRESETS)
     given = {key: value for key, value in options.items() if value not in (None, [])}
     own = {"features": given["norms"]} if "norms" in given else {}
-    chosen = PRESETS[preset] | own | given | ({"norms": []} if given.get("epochs") == 0 else {})
+    chosen: dict[str, Any] = PRESETS[preset] | own | given
+    if chosen["epochs"] == 0:
+        chosen["norms"] = []
     for key in ("norms", "features"):
         chosen[key] = [_pinned_norms(db, space) for space in several(chosen[key])]
     if Path(chosen["encoder"]).is_dir():
@@ -67,7 +69,8 @@ def train_isc_ci(
 def _pinned_norms(db: Database, name: str) -> str:
     if name.partition("-")[0] in DATASETS and not catalogue.lookup(db, "space", name):
         raise NotFoundError(
-            f"The store has no space {name!r}. Run `inductdb import dataset leuven cslb mcrae xcslb`, "
+            f"The store has no space {name!r}. Run `inductdb import dataset leuven cslb "
+            "mcrae xcslb`, "
             "or name your own with --norms."
         )
     return catalogue.find(db, "space", name).pinned_name

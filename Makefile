@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/base
+	$(BIN)/inductdb demo
+	@echo 'Run ". .venv/bin/activate" first, to have the inductdb command.'
+
+test: .venv/dev
+	$(BIN)/pytest --numprocesses 2
+
+# Type checkers cannot follow an editable install, so the folders are linked under one name.
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typing/inductdb
+	for folder in store workers cli; do ln -sfn ../../../$$folder build/typing/inductdb/; done
+	ln -sfn ../../../alembic build/typing/inductdb/migrations
+	$(BIN)/mypy
+
+benchmark: .venv/dev
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("InductDB needs Python 3.11 or newer: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[neural,dev]'
+	touch $@ .venv/base

@@ -1,0 +1,40 @@
+"""What InductDB is measured against."""
+
+import math
+import random
+import time
+
+import numpy as np
+
+from inductdb.store.bulk import copy_numbers
+from inductdb.store.database import Database
+
+
+def bare_copy(db: Database, rows: int) -> float:
+    """Seconds for a binary COPY of predictions into a table with only a primary key: best of 3."""
+    columns = {"model": np.ones(rows, np.int32), "id": np.arange(rows), "score": np.ones(rows)}
+    times = []
+    for _ in range(3):
+        db.execute("CREATE TABLE bare (model int, id bigint, score float8, PRIMARY KEY (model, id))")
+        start = time.perf_counter()
+        copy_numbers(db, "bare", columns)
+        times.append(time.perf_counter() - start)
+        db.execute("DROP TABLE bare")
+    return min(times)
+
+
+def plain_accumulators(logits: np.ndarray) -> list[float]:
+    """One choice among three, written as the formula reads."""
+    chance, inputs, leads = random.Random(0), [], [0, 0, 0]
+    for context in logits:
+        e = [math.exp(0.5 * logit) for logit in context]
+        inputs.append([max(0, (own - (sum(e) - own)) / sum(e)) for own in e])
+    for _ in range(100):
+        a = [0.0, 0.0, 0.0]
+        for step in range(500):
+            drive = chance.choice(inputs)
+            pushes = [drive[i] - 0.6 * (sum(a) - a[i]) + chance.gauss(0, 0.2) for i in range(3)]
+            a = [max(0, 0.94 * a[i] + 0.06 * pushes[i]) for i in range(3)]
+            if step >= 100 and max(a) > 0:
+                leads[a.index(max(a))] += 1
+    return [lead / sum(leads) for lead in leads]

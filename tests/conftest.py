@@ -1,0 +1,147 @@
+"""Every test gets a database of its own on one real, embedded PostgreSQL."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from inductdb import store
+from inductdb.store.starter import import_starter
+from inductdb.workers.specs import kinds
+
+from .helpers import SHARED
+
+settings.register_profile(
+    "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("quick")
+NUMBERS = count()
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run two at a time.
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    for name in [name for name in os.environ if name.startswith("INDUCTDB_")]:
+        del os.environ[name]  # Never touch the developer's own store.
+    home = tmp_path_factory.mktemp("home")
+    os.environ["INDUCTDB_HOME"] = str(home)
+    with store.connect() as db:
+        db.execute("ALTER SYSTEM SET fsync = off")
+        db.execute("SELECT pg_reload_conf()")
+    admin = store.Database(db.url.replace("/postgres?", "/template1?"))
+    yield admin
+    admin.close()
+    db.server.stop()
+
+
+@pytest.fixture(scope="session")
+def new_store(server):
+    """Opens a copy of another database: by default, of the empty store."""
+
+    @contextmanager
+    def opened(template="postgres"):
+        name = f"test{next(NUMBERS)}"
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        with store.Database(server.url.replace("/template1?", f"/{name}?")) as db:
+            db.name = name
+            yield db
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    return opened
+
+
+@pytest.fixture
+def db(new_store, monkeypatch):
+    with new_store() as db:
+        monkeypatch.setenv("INDUCTDB_URL", db.url)
+        yield db
+
+
+@pytest.fixture
+def starter(db):
+    import_starter(db)
+    return db
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.exists() and not os.environ.get("CI"):
+        pytest.skip("the public data sets are not in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def public(shared, new_store):
+    """All the public data. Tests share it, and only add to it."""
+    with new_store() as db:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("INDUCTDB_DATA", str(shared / "data"))
+            db.summaries = store.import_dataset(db, store.list_datasets()["dataset"])
+        yield db
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="file.csv", encoding="utf-8"):
+        (path := tmp_path / name).write_bytes(content.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def spawn(server, tmp_path):
+    """Starts the real command in the background, and ends it with the test."""
+    processes = []
+
+    def start(*arguments, **environment):
+        with (tmp_path / f"process{len(processes)}.log").open("w") as log:
+            command = [Path(sys.executable).with_name("inductdb"), *map(str, arguments)]
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+        process.log = Path(log.name)
+        processes.append(process)
+        return process
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def cli(server, tmp_path):
+    """Runs the real command. Unless `ok` is false, it must succeed."""
+
+    def run(*arguments, ok=True, input=""):
+        command = [Path(sys.executable).with_name("inductdb"), *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, input=input, cwd=tmp_path)
+        assert "Traceback" not in result.stderr, result.stderr
+        assert (result.returncode == 0) == ok, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def plugin_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugin")
+    source = shutil.copytree(Path(__file__).parent / "plugin", folder / "source")
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*install, "--target", folder / "site", source], check=True)
+    return folder / "site"
+
+
+@pytest.fixture
+def plugin(plugin_folder, monkeypatch):
+    """Installs the package in `tests/plugin`, for this process and those that it starts."""
+    monkeypatch.syspath_prepend(plugin_folder)
+    monkeypatch.setenv("PYTHONPATH", str(plugin_folder))
+    kinds.cache_clear()
+    yield
+    kinds.cache_clear()

@@ -1,0 +1,159 @@
+"""Jobs on real worker processes."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inductdb import store, workers
+from inductdb.store.arguments import as_ranges
+from inductdb.store.errors import InductDBError
+from inductdb.store.jobs.leases import claim
+from inductdb.store.jobs.plans import split
+
+from .helpers import arguments, count, scores, settled, wait_for
+
+
+def numbered(db, name, n, *extra):
+    store.import_arguments(db, arguments(*(f"{name} {i} -> b" for i in range(n)), *extra), name)
+
+
+def running(db):
+    return wait_for(lambda: db.value("SELECT id FROM store.batches WHERE state = 'running'"))
+
+
+@given(st.sets(st.integers(1, 200)), st.integers(1, 30))
+def test_batches_cover_each_id_once(ids, size):
+    pieces = [[i for run in p for i in range(run.lower, run.upper)] for p in split(as_ranges(list(ids)), size)]
+    assert [i for piece in pieces for i in piece] == sorted(ids)
+    assert all(len(piece) == size for piece in pieces[:-1])
+
+
+def test_two_workers_store_what_scoring_here_does(starter, plugin, spawn, tmp_path):
+    specs = ["overlap", "scm", "nearest", "slow:seconds=0.4"]
+    workers.score(starter, "starter", specs)
+    here = scores(starter, "starter")
+    for label in set(scores(starter, "starter", "model")):
+        store.withdraw(starter, "model", label)
+    processes = [spawn("worker", "--device", "cpu") for _ in range(2)]
+    wait_for(lambda: all("ready" in process.log.read_text() for process in processes))
+    workers.score(starter, "starter", specs, queue=True)
+    assert settled(starter) == ["withdrawn", "done"]
+    assert scores(starter, "starter") == here
+    assert len(set(starter.column("SELECT worker FROM store.batches WHERE state = 'done'"))) == 2
+    assert "nearest:space=starter" in store.report(starter, "starter", tmp_path / "r.html").read_text()
+
+
+def test_jobs_says_when_no_worker_can_take_one_and_it_starts_without_its_messages(starter, spawn):
+    workers.score(starter, "starter", "overlap", queue=True)
+    assert "no worker can take" in store.list_jobs(starter)["note"].item()
+    assert starter.execute("DELETE FROM pgmq.q_inductdb").rowcount == 1
+    spawn("worker", "--device", "cpu")
+    assert settled(starter) == ["done"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("queue", [True, False])
+def test_a_signal_hands_the_batch_back(db, plugin, spawn, number, queue):
+    numbered(db, "s", 2)
+    workers.score(db, "s", "slow:seconds=600", queue=True)
+    command = ["worker", "--device", "cpu"] if queue else ["score", "s", "-m", "slow:seconds=600"]
+    process = spawn(*command)
+    running(db)
+    process.send_signal(number)
+    process.wait(20)
+    assert db.rows("SELECT state, failures FROM store.batches") == [("pending", 0)]
+    assert store.list_workers(db).empty
+    assert "Traceback" not in process.log.read_text()
+
+
+def test_a_worker_paused_past_its_lease_writes_nothing(db, plugin, spawn):
+    numbered(db, "s", 2)
+    workers.score(db, "s", "slow:seconds=2", queue=True)
+    process = spawn("worker", "--device", "cpu", INDUCTDB_LEASE_SECONDS="1")
+    running(db)
+    process.send_signal(signal.SIGSTOP)
+    taken = wait_for(lambda: claim(db, "another", 600, job=1))
+    process.send_signal(signal.SIGCONT)
+    wait_for(lambda: "ran out of time" in process.log.read_text())
+    assert count(db, "store.predictions") == 0
+    taken.hand_back()
+    assert settled(db) == ["done"]
+    assert count(db, "store.predictions") == 2
+
+
+def test_a_batch_that_always_crashes_its_worker_fails_alone(db, plugin, spawn):
+    numbered(db, "s", 4, "crash -> b")
+    workers.score(db, "s", "slow:seconds=0", queue=True)
+    process = None
+
+    def supervise():
+        nonlocal process
+        if process is None or process.poll() is not None:
+            process = spawn("worker", "--device", "cpu", INDUCTDB_LEASE_SECONDS="1")
+        return store.list_jobs(db)["state"].item() == "failed"
+
+    wait_for(supervise, 180)
+    assert len(scores(db, "s")) == 4
+    assert "it crashed" in store.list_jobs(db)["error"].item()
+
+
+def test_a_failed_batch_keeps_its_error_and_can_be_retried(db, plugin, monkeypatch):
+    numbered(db, "s", 4, "error -> b")
+    with pytest.raises(InductDBError, match=r"(?s)the formula is wrong.*jobs retry 1"):
+        workers.score(db, "s", "slow:seconds=0")
+    assert len(scores(db, "s")) == 4
+    monkeypatch.setenv("CURED", "1")
+    assert workers.retry(db, 1) == 1
+    assert (settled(db), len(scores(db, "s"))) == (["done"], 5)
+
+
+def test_cancelling_spares_batches_that_another_job_shares(db, plugin):
+    numbered(db, "s", 4)
+    store.import_arguments(db, arguments("s 0 -> b"), "part")
+    workers.score(db, "s", "slow", queue=True)
+    workers.score(db, "part", "slow", queue=True)
+    assert (count(db, "store.batches"), store.cancel(db, 1)) == (2, 1)
+    assert list(store.list_jobs(db)["state"]) == ["cancelled", "waiting"]
+    assert workers.retry(db, 1) == 2
+
+
+def test_a_small_job_is_not_stuck_behind_a_huge_one(db, plugin, spawn):
+    numbered(db, "huge", 400)
+    numbered(db, "small", 2)
+    workers.score(db, "huge", "slow", queue=True)
+    spawn("worker", "--device", "cpu")
+    running(db)
+    workers.score(db, "small", "slow", queue=True)
+    before = len(scores(db, "huge"))
+    wait_for(lambda: scores(db, "small"))
+    assert len(scores(db, "huge")) < before + 50
+
+
+def test_gpu_work_goes_to_a_cpu_only_while_no_gpu_is_alive(db, plugin):
+    numbered(db, "s", 4)
+    workers.score(db, "s", "slow:gpu=true", queue=True)
+    for name, device, offer in [("cpu", "cpu", "slow"), ("gpu", "cuda", "slow"), ("bare", "cuda", "scm")]:
+        db.execute("INSERT INTO store.workers VALUES (%s, %s, %s, 'infinity')", [name, device, [f"the model {offer}"]])
+    assert [bool(claim(db, name, 60)) for name in ("cpu", "bare", "gpu")] == [False, False, True]
+    db.execute("DELETE FROM store.workers WHERE name = 'gpu'")
+    assert claim(db, "cpu", 60)
+
+
+def test_eight_clients_with_overlapping_sets_store_everything_once(starter):
+    items = starter.column("SELECT DISTINCT item FROM item_features ORDER BY 1")
+    lines = [f"{a} -> {b}" for a in items for b in items]
+
+    def client(n):
+        with starter:
+            mine = lines[300 * n : 300 * n + 1500][:: -1 if n % 2 else 1]
+            store.import_arguments(starter, arguments(*mine), f"set{n}")
+            workers.score(starter, f"set{n}", ["overlap", "scm"][:: -1 if n % 2 else 1])
+
+    before = count(starter, "store.arguments WHERE premises LIKE '%\t%' OR conclusion = 'bird'")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(client, range(8)))
+    assert count(starter, "store.arguments") == before + 3600
+    assert starter.value("SELECT sum(size) FROM store.batches") == count(starter, "store.predictions") == 7200
