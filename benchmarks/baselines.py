@@ -15,7 +15,9 @@ def bare_copy(db: Database, rows: int) -> float:
     columns = {"model": np.ones(rows, np.int32), "id": np.arange(rows), "score": np.ones(rows)}
     times = []
     for _ in range(3):
-        db.execute("CREATE TABLE bare (model int, id bigint, score float8, PRIMARY KEY (model, id))")
+        db.execute(
+            "CREATE TABLE bare (model int, id bigint, score float8, PRIMARY KEY (model, id))"
+        )
         start = time.perf_counter()
         copy_numbers(db, "bare", columns)
         times.append(time.perf_counter() - start)

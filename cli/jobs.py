@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
 from inductdb import store, workers
 from inductdb.cli.options import Device, Format, Shown, group
@@ -19,7 +19,7 @@ Job = Annotated[int, Argument(min=1, help="A job's number.")]
 @app.command()
 def worker(device: Device = None) -> None:
     """Work on queued jobs until stopped. Run one for each GPU."""
-    workers.Worker(store.connect(), device).serve()
+    raise Exit(workers.Worker(store.connect(), device).serve())
 
 
 @commands.callback(invoke_without_command=True)

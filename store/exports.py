@@ -63,9 +63,8 @@ def _arguments(db: Database, name: str) -> Pieces:
     longest = db.value(SQL("SELECT max(cardinality(premise_list)) FROM ({}) r").format(rows))
 
     def spread(piece: pd.DataFrame) -> pd.DataFrame:
-        premises = pd.DataFrame(piece["premise_list"].tolist(), piece.index)
-        premises = premises.reindex(columns=range(longest)).astype("str")
-        premises.columns = [f"premise {n + 1}" for n in range(longest)]
+        names = piece["premise_list"].str
+        premises = pd.DataFrame({f"premise {n + 1}": names[n] for n in range(longest)}, dtype="str")
         rest = piece.drop(columns=["id", "premise_list"])
         rest = rest.rename(columns={"condition": "group", "human": "rating", "human_n": "raters"})
         return pd.concat([piece["id"], premises, rest], axis="columns")

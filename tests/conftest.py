@@ -103,7 +103,9 @@ def spawn(server, tmp_path):
     def start(*arguments, **environment):
         with (tmp_path / f"process{len(processes)}.log").open("w") as log:
             command = [Path(sys.executable).with_name("inductdb"), *map(str, arguments)]
-            process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+            process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=os.environ | environment
+            )
         process.log = Path(log.name)
         processes.append(process)
         return process

@@ -1,4 +1,7 @@
+import threading
 import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +33,7 @@ def count(db, table):
     return db.value(f"SELECT count(*) FROM {table}")
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=45):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
@@ -42,3 +45,40 @@ def settled(db):
     """The jobs' states, once none is open."""
     wait_for(lambda: not store.list_jobs(db)["state"].isin(["waiting", "running"]).any())
     return list(store.list_jobs(db)["state"])
+
+
+@contextmanager
+def local_server(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def tiny_classifier(architecture="bert", words=MINILM, labels=("true",)):
+    """A real tokenizer, and a real architecture at toy size with seeded random weights."""
+    import torch
+    from transformers import AutoConfig, AutoModelForSequenceClassification
+
+    from inductdb.workers.neural.pretrained import load_tokenizer
+
+    torch.manual_seed(0)
+    tokenizer = load_tokenizer(words)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes["hidden_dim" if architecture == "distilbert" else "intermediate_size"] = 64
+    config = AutoConfig.for_model(
+        architecture,
+        vocab_size=len(tokenizer),
+        id2label=dict(enumerate(labels)),
+        initializer_range=0.2,
+        **sizes,
+    )
+    return AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+
+
+def save(folder, *parts):
+    for part in parts:
+        part.save_pretrained(folder)
+    return str(folder)

@@ -47,7 +47,9 @@ def kill_database(db):
 
 
 @pytest.mark.parametrize("broker", ["postgres", "redis"])
-def test_every_prediction_is_stored_once_whatever_is_killed(db, plugin, spawn, monkeypatch, tmp_path, broker):
+def test_every_prediction_is_stored_once_whatever_is_killed(
+    db, plugin, spawn, monkeypatch, tmp_path, broker
+):
     table = arguments(*(f"item {n} -> b" for n in range(40 * KILLS)))
     store.import_arguments(db, table, "s")
     workers.score(db, "s", "slow:seconds=0,size=1000")

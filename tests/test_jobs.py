@@ -26,7 +26,10 @@ def running(db):
 
 @given(st.sets(st.integers(1, 200)), st.integers(1, 30))
 def test_batches_cover_each_id_once(ids, size):
-    pieces = [[i for run in p for i in range(run.lower, run.upper)] for p in split(as_ranges(list(ids)), size)]
+    pieces = [
+        [i for run in p for i in range(run.lower, run.upper)]
+        for p in split(as_ranges(list(ids)), size)
+    ]
     assert [i for piece in pieces for i in piece] == sorted(ids)
     assert all(len(piece) == size for piece in pieces[:-1])
 
@@ -43,7 +46,9 @@ def test_two_workers_store_what_scoring_here_does(starter, plugin, spawn, tmp_pa
     assert settled(starter) == ["withdrawn", "done"]
     assert scores(starter, "starter") == here
     assert len(set(starter.column("SELECT worker FROM store.batches WHERE state = 'done'"))) == 2
-    assert "nearest:space=starter" in store.report(starter, "starter", tmp_path / "r.html").read_text()
+    assert (
+        "nearest:space=starter" in store.report(starter, "starter", tmp_path / "r.html").read_text()
+    )
 
 
 def test_jobs_says_when_no_worker_can_take_one_and_it_starts_without_its_messages(starter, spawn):
@@ -135,8 +140,15 @@ def test_a_small_job_is_not_stuck_behind_a_huge_one(db, plugin, spawn):
 def test_gpu_work_goes_to_a_cpu_only_while_no_gpu_is_alive(db, plugin):
     numbered(db, "s", 4)
     workers.score(db, "s", "slow:gpu=true", queue=True)
-    for name, device, offer in [("cpu", "cpu", "slow"), ("gpu", "cuda", "slow"), ("bare", "cuda", "scm")]:
-        db.execute("INSERT INTO store.workers VALUES (%s, %s, %s, 'infinity')", [name, device, [f"the model {offer}"]])
+    for name, device, offer in [
+        ("cpu", "cpu", "slow"),
+        ("gpu", "cuda", "slow"),
+        ("bare", "cuda", "scm"),
+    ]:
+        db.execute(
+            "INSERT INTO store.workers VALUES (%s, %s, %s, 'infinity')",
+            [name, device, [f"the model {offer}"]],
+        )
     assert [bool(claim(db, name, 60)) for name in ("cpu", "bare", "gpu")] == [False, False, True]
     db.execute("DELETE FROM store.workers WHERE name = 'gpu'")
     assert claim(db, "cpu", 60)
@@ -156,4 +168,8 @@ def test_eight_clients_with_overlapping_sets_store_everything_once(starter):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(client, range(8)))
     assert count(starter, "store.arguments") == before + 3600
-    assert starter.value("SELECT sum(size) FROM store.batches") == count(starter, "store.predictions") == 7200
+    assert (
+        starter.value("SELECT sum(size) FROM store.batches")
+        == count(starter, "store.predictions")
+        == 7200
+    )

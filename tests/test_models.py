@@ -67,11 +67,15 @@ def test_formulas_equal_their_plain_definitions(db, values, premises, conclusion
         "context": weight @ x[conclusion] / weight.sum(),
     }
     text = f"{', '.join(names[n] for n in premises)} -> {names[conclusion]}"
-    assert workers.judge(db, text, list(expected))["score"].tolist() == approx(list(expected.values()))
+    assert workers.judge(db, text, list(expected))["score"].tolist() == approx(
+        list(expected.values())
+    )
 
 
 def test_a_category_without_a_row_is_the_mean_of_its_members(world):
-    store.import_categories(world, pd.DataFrame({"item": ["c", "d", "zz"], "category": "thing"}), "t")
+    store.import_categories(
+        world, pd.DataFrame({"item": ["c", "d", "zz"], "category": "thing"}), "t"
+    )
     assert judged(world, "a -> All things", "overlap") == approx(1)
     assert judged(world, "c -> thing", "scm") == approx(0.5)
     assert judged(world, "a -> c", "scm") == "the taxonomy has no item 'a'"
@@ -126,7 +130,12 @@ def test_only_missing_predictions_are_computed_and_none_goes_stale(world):
 def test_an_alias_makes_a_new_version_in_which_the_name_is_found(world):
     store.import_arguments(world, arguments("alphas -> a"), "s")
     workers.score(world, "s", "overlap")
-    assert store.import_aliases(world, pd.DataFrame({"item": ["a"], "alias": ["Alpha"]}), "w").entry.version == 2
+    assert (
+        store.import_aliases(
+            world, pd.DataFrame({"item": ["a"], "alias": ["Alpha"]}), "w"
+        ).entry.version
+        == 2
+    )
     workers.score(world, "s", "overlap")
     assert scores(world, "s") == [approx(1)]
 
@@ -186,7 +195,9 @@ def test_accumulators_equal_a_plain_loop():
     from benchmarks.baselines import plain_accumulators
 
     logits = np.random.default_rng(1).normal(0, 2, (2, 3, 3))
-    assert compete(logits) == approx(np.array([plain_accumulators(one) for one in logits]), abs=0.04)
+    assert compete(logits) == approx(
+        np.array([plain_accumulators(one) for one in logits]), abs=0.04
+    )
 
 
 @pytest.mark.parametrize(
@@ -197,7 +208,11 @@ def test_accumulators_equal_a_plain_loop():
         (["bird"], "usually flies south.", "all birds usually fly south"),
         (["all furniture"], "are heavy", "all furniture is heavy"),
         (["green tea"], "keep people awake", "green tea keeps people awake"),
-        (["bat (animal)", "hippopotamus"], "washes its young", "bats and hippopotamuses wash their young"),
+        (
+            ["bat (animal)", "hippopotamus"],
+            "washes its young",
+            "bats and hippopotamuses wash their young",
+        ),
     ],
 )
 def test_sentences_agree(names, property, claim):

@@ -21,7 +21,11 @@ from .helpers import arguments, count
 
 FILES = {
     "norms": [["item", "is sweet", "is café food"], ["crème brûlée", 3.5, 1.25], ["NA", 0, 2]],
-    "categories": [["item", "category", "typicality"], ["crème brûlée", "dessert", 6.5], ["null", "word", 1]],
+    "categories": [
+        ["item", "category", "typicality"],
+        ["crème brûlée", "dessert", 6.5],
+        ["null", "word", 1],
+    ],
     "arguments": [
         ["id", "premise 1", "premise 2", "conclusion", "rating"],
         ["a1", "crème brûlée", "NA", "null", 7.5],
@@ -106,7 +110,9 @@ def test_odd_names_survive_export_and_import_as_text(db, tmp_path, suffix):
     store.import_arguments(db, pd.DataFrame({"premise 1": names, "conclusion": names}), "odd")
     store.export(db, "arguments", "odd", out := tmp_path / f"odd.{suffix}")
     assert not store.import_arguments(db, out, "odd").changed
-    assert db.column("SELECT conclusion FROM stimuli ORDER BY position") == [n.lower() for n in names]
+    assert db.column("SELECT conclusion FROM stimuli ORDER BY position") == [
+        n.lower() for n in names
+    ]
     if suffix == "csv":
         assert '"\'=1+1"' in out.read_text()
     if suffix == "xlsx":
@@ -121,7 +127,11 @@ def test_odd_names_survive_export_and_import_as_text(db, tmp_path, suffix):
     [
         ("norms", "", "is empty"),
         ("norms", "item,a\n", "header but no rows"),
-        ("norms", "item,a,b\nrobin,1,2\n\ncrow,1,lots\n", "row 4, column 'b': 'lots' is not a number"),
+        (
+            "norms",
+            "item,a,b\nrobin,1,2\n\ncrow,1,lots\n",
+            "row 4, column 'b': 'lots' is not a number",
+        ),
         ("norms", "item,a\nrobin,inf\n", "is not a number"),
         ("norms", "item,a\nRobin,1\nrobin,2\n", "row 3.*already has a row"),
         ("norms", "item,a,A\nrobin,1,2\n", "two columns named"),
@@ -201,12 +211,27 @@ def test_folding_is_stable_and_leaves_no_separator(name):
     ("typed", "meant"),
     [
         *[("crows", "crow"), ("scales", "scales"), ("glass", "glass"), ("glasses", "glass")],
-        *[("geese", "goose"), ("wolves", "wolf"), ("wood lice", "wood louse"), ("all birds", "bird")],
+        *[
+            ("geese", "goose"),
+            ("wolves", "wolf"),
+            ("wood lice", "wood louse"),
+            ("all birds", "bird"),
+        ],
         *[("fleas", "flee"), ("seals", "seal (animal)"), ("tool", "tools")],
     ],
 )
 def test_a_name_finds_its_item(typed, meant):
-    items = ["crow", "scale", "scales", "glass", "goose", "wolf", "wood louse", "flee", "seal (animal)"]
+    items = [
+        "crow",
+        "scale",
+        "scales",
+        "glass",
+        "goose",
+        "wolf",
+        "wood louse",
+        "flee",
+        "seal (animal)",
+    ]
     assert Vocabulary(items, {"flea": "flee"}, ["bird", "tools"]).match(typed) == meant
 
 

@@ -33,7 +33,9 @@ def study(db):
         (["psychopy.csv"], [80, None, 60]),
     ],
 )
-def test_the_tools_exports_give_their_means_and_leave_nothing_personal(db, shared, tmp_path, names, means):
+def test_the_tools_exports_give_their_means_and_leave_nothing_personal(
+    db, shared, tmp_path, names, means
+):
     store.import_arguments(db, shared / "samples/arguments.csv", "study")
     store.import_responses(db, [shared / "samples" / name for name in names], "study")
     assert humans(db) == means
@@ -41,7 +43,14 @@ def test_the_tools_exports_give_their_means_and_leave_nothing_personal(db, share
     with zipfile.ZipFile(tmp_path / "dump") as dump:
         everything = b"".join(map(dump.read, dump.namelist()))
     assert b"sparrow" in everything
-    for personal in (b"sampleid", b"R_sample", b"r_sample", b"192.0.2", b"example.org", b"fun, but"):
+    for personal in (
+        b"sampleid",
+        b"R_sample",
+        b"r_sample",
+        b"192.0.2",
+        b"example.org",
+        b"fun, but",
+    ):
         assert personal not in everything
 
 
@@ -49,7 +58,10 @@ def test_a_longer_export_adds_only_what_is_new(study):
     store.import_responses(study, long(("x", "a1", 10)), "study")
     longer = long(("X", "a1", 10), ("x", "a1", 30), ("y", "a2", 50))
     summary = store.import_responses(study, longer, "study")
-    assert (summary.stored["responses"], summary.left_out["responses that are stored already"]) == (2, 1)
+    assert (summary.stored["responses"], summary.left_out["responses that are stored already"]) == (
+        2,
+        1,
+    )
     assert not store.import_responses(study, [longer, longer], "study").changed
     assert humans(study) == [20, 50]
 
@@ -82,7 +94,9 @@ def test_responses_and_imported_scores_follow_rows_that_stay_the_same(study):
     store.import_predictions(study, pd.DataFrame({"id": ["a1", "a2"], "mine": [1, 2]}), "study")
     summary = store.import_arguments(study, arguments("a -> d", "a -> b", id=["a2", "a1"]), "study")
     assert "1 responses whose row changed" in str(summary)
-    assert study.rows("SELECT id, human, model, score FROM scores") == [("a1", 10, "imported:mine", 1)]
+    assert study.rows("SELECT id, human, model, score FROM scores") == [
+        ("a1", 10, "imported:mine", 1)
+    ]
     store.import_arguments(study, arguments("a -> b", "a -> c", id=["a1", "a2"]), "study")
     assert humans(study) == [10, 20]
 
@@ -91,8 +105,12 @@ def test_choices_take_numbers_letters_codes_and_graded_scales(db, file):
     store.import_arguments(db, file(CHOICES), "study")
     store.import_responses(db, long(("p", "c2", "2"), ("p", "c3", "C")), "study")
     store.import_responses(db, long(("q", "c2", "f")), "study", options=["f", "j"])
-    store.import_responses(db, long(("r", "c2", 6), ("s", "c2", 7), ("t", "c2", 4)), "study", graded=(1, 7))
-    buttons = long(("u", "c3", 0), trial_type="html-button-response").rename(columns={"value": "response"})
+    store.import_responses(
+        db, long(("r", "c2", 6), ("s", "c2", 7), ("t", "c2", 4)), "study", graded=(1, 7)
+    )
+    buttons = long(("u", "c3", 0), trial_type="html-button-response").rename(
+        columns={"value": "response"}
+    )
     store.import_responses(db, buttons, "study")
     assert humans(db, "options", "position, option") == [0.25, 0.75, 0.5, 0, 0.5]
     for wrong in (0, 3):
@@ -105,7 +123,9 @@ def test_a_set_of_choices_with_votes_exports_as_it_imports(db, file, tmp_path):
     store.import_arguments(db, file(votes), "first")
     store.export(db, "arguments", "first", tmp_path / "out.csv")
     store.import_arguments(db, tmp_path / "out.csv", "second")
-    assert db.rows("SELECT conclusion, human, human_n FROM options ORDER BY stimulus_set, option") == 2 * [
+    assert db.rows(
+        "SELECT conclusion, human, human_n FROM options ORDER BY stimulus_set, option"
+    ) == 2 * [
         ("b", 0.75, 40),
         ("c", 0.25, 40),
     ]
@@ -118,7 +138,9 @@ def test_a_bad_last_row_names_itself_and_stores_nothing(study, file):
 
 
 def test_a_dry_run_reports_and_stores_nothing(study):
-    summary = store.import_responses(study, long(("x", "a1", 1), ("x", "a2", None)), "study", dry_run=True)
+    summary = store.import_responses(
+        study, long(("x", "a1", 1), ("x", "a2", None)), "study", dry_run=True
+    )
     assert str(summary).startswith("Would store set study@1: 1 responses")
     assert "1 empty answers" in str(summary)
     assert count(study, "responses") == count(study, "store.pseudonym_keys") == 0
@@ -151,5 +173,8 @@ def test_imported_scores_belong_to_rows_even_when_an_argument_repeats(db):
     store.import_arguments(db, arguments("a -> b", "c -> d", "a -> b"), "study")
     store.import_predictions(db, arguments("A -> B", "a -> b", GPT=[1, 2]), "study")
     store.import_predictions(db, arguments("a -> b", "a -> b", GPT=[3, 4]), "study")
-    assert db.rows("SELECT position, score, imported FROM scores ORDER BY 1") == [(0, 3, True), (2, 4, True)]
+    assert db.rows("SELECT position, score, imported FROM scores ORDER BY 1") == [
+        (0, 3, True),
+        (2, 4, True),
+    ]
     assert count(db, "score_history") == 4

@@ -4,6 +4,9 @@ import psycopg
 from celery import Celery
 from kombu import Exchange, Queue
 from kombu.exceptions import KombuError
+from kombu.transport.pgmq import Transport
+from pgmq import PGMQueue
+from psycopg_pool import ConnectionPool
 
 from inductdb.store.database import Database
 from inductdb.store.jobs.routing import GENERAL_QUEUE, GPU_QUEUE, QUEUES
@@ -15,23 +18,38 @@ TASK = "inductdb.run_batch"
 RINGS_A_JOB = 32
 
 
+class StoreTransport(Transport):  # type: ignore[misc]
+    """kombu's pgmq transport, connecting as the store does.
+
+    Left to itself, pgmq keeps only the host, port, user, password and database of an address. It
+    would drop `sslmode` and the socket folder, and then dial the default port.
+    """
+
+    def _create_pgmq_client(self) -> PGMQueue:
+        address = self.client.transport_options["address"]
+        self.pool = ConnectionPool(address(), min_size=1, max_size=2, timeout=5, open=True)
+        return PGMQueue(pool=self.pool, init_extension=False)
+
+    def close_connection(self, connection: object) -> None:
+        try:
+            super().close_connection(connection)
+        finally:
+            if pool := vars(self).pop("pool", None):
+                pool.close(timeout=0)
+
+
 def make_app(db: Database) -> Celery:
     app = Celery("inductdb", set_as_current=False)
-    external = settings().broker_url
+    options: dict[str, object]
+    if external := settings().broker_url:
+        url, options = external.get_secret_value(), {"socket_connect_timeout": 5}
+    else:
+        url = "pgmq://store"
+        options = {"address": lambda: db.url, "wait_time_seconds": 0, "polling_interval": 0.2}
     app.conf.update(
-        broker_url=external.get_secret_value() if external else "pgmq://",
-        broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 30}
-        if external
-        # pgmq drops a URL's query options, such as the socket folder, but not a conn_string's.
-        else {
-            "conn_string": db.url,
-            "init_extension": False,
-            "wait_time_seconds": 0,
-            "polling_interval": 0.2,
-            "visibility_timeout": 30,
-            "pool_size": 2,
-            "pool_timeout": 5,
-        },
+        broker_url=url,
+        broker_transport=None if external else f"{__name__}:StoreTransport",
+        broker_transport_options=options,
         # `db upgrade` makes the queues. Members and workers may not create tables.
         task_queues=[Queue(name, Exchange(""), name, no_declare=True) for name in QUEUES],
         task_default_queue=GENERAL_QUEUE,

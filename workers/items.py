@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -54,6 +55,7 @@ class Items:
     lexicon: Lexicon
     names: list[str]
     values: Matrix
+    featureless: frozenset[str] = frozenset()
 
     @cached_property
     def dot(self) -> Products:
@@ -76,7 +78,10 @@ def load_items(lexicon: Lexicon, names: tuple[str, ...], logits: bool = False) -
         {*names, *(member for name in means for member in lexicon.members[name])} - {*means}
     )
     stored = Items(lexicon, rows, read(rows))
-    if not means:
-        return stored
-    averages = [stored.values[stored.find(lexicon.members[n])].mean(0, float) for n in means]
-    return Items(lexicon, rows + means, np.vstack([stored.values, averages], dtype=np.float32))
+    values = stored.values
+    if means:
+        averages = [values[stored.find(lexicon.members[name])].mean(0, float) for name in means]
+        rows, values = rows + means, np.vstack([values, averages], dtype=np.float32)
+    return Items(
+        lexicon, rows, values, frozenset(compress(rows, np.count_nonzero(values, axis=1) == 0))
+    )

@@ -136,9 +136,8 @@ class VectorModel(Model):
         if self._loaded is None or self._loaded[0] != needed:
             self._loaded = needed, self.load(needed)
         items, places = self._loaded[1], np.full(len(names), -1)
-        empty = ~np.asarray(items.values.any(axis=1))
         for n, name in found.items():
-            problems[n] = f"{name!r} has no features" if empty[items.places[name]] else None
+            problems[n] = f"{name!r} has no features" if name in items.featureless else None
             problems[n] = problems[n] or self.objection(name)
             places[n] = -1 if problems[n] else items.places[name]
         return items, places, problems

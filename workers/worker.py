@@ -2,8 +2,10 @@
 
 import signal
 import threading
+import warnings
 from contextlib import suppress
 
+from celery.exceptions import SecurityWarning, WorkerShutdown
 from celery.signals import worker_ready
 
 from inductdb.store.database import Database
@@ -29,17 +31,22 @@ class Worker:
         self.offers = [f"the model {kind}" for kind in kinds()] + ["torch"] * has_torch()
         self.offers += [f"the endpoint {name}" for name in settings().endpoints]
         self.app = make_app(db)
-        self.app.task(name=TASK)(lambda batch_id: self.work())
+
+        @self.app.task(name=TASK)  # type: ignore[untyped-decorator]
+        def run_batch(batch_id: int) -> None:
+            self.work()
+
         self.busy, self.stopping = False, threading.Event()
 
-    def serve(self) -> None:
-        """Work until Ctrl-C or SIGTERM."""
+    def serve(self) -> int:
+        """Work until Ctrl-C or SIGTERM. Returns the exit status."""
         self._report_alive()
         sweeper = threading.Thread(target=self._sweep, daemon=True)
         sweeper.start()
+        warnings.simplefilter("ignore", SecurityWarning)  # It is about pickle, which is refused.
         worker_ready.connect(self._ready)
         try:
-            self.app.Worker(
+            worker = self.app.Worker(
                 hostname=self.runner.name,
                 queues=[GENERAL_QUEUE] if self.device == "cpu" else list(QUEUES),
                 pool="solo",
@@ -47,12 +54,14 @@ class Worker:
                 without_gossip=True,
                 without_mingle=True,
                 without_heartbeat=True,
-            ).start()
+            )
+            worker.start()
         finally:
             self.stopping.set()
             sweeper.join(5)
             with suppress(*DATABASE_DOWN):
                 self.db.execute("DELETE FROM store.workers WHERE name = %s", [self.runner.name])
+        return int(worker.exitcode or 0)
 
     def _ready(self, **details: object) -> None:
         # Celery would finish the batch first, which a job scheduler does not wait for.
@@ -69,7 +78,8 @@ class Worker:
         except DATABASE_DOWN:
             log.warning("The database does not answer. Waiting for it.")
         except InductDBError as error:  # The database was upgraded past this worker.
-            raise SystemExit(str(error)) from None
+            log.error("%s", error)
+            raise WorkerShutdown(1) from None
         finally:
             self.busy = False
 
@@ -100,4 +110,4 @@ class Worker:
 
 def _stop(number: int, frame: object) -> None:
     signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
-    raise SystemExit(0)
+    raise WorkerShutdown(0)  # Celery would take any other exit for a failed task.

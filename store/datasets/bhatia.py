@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 import pandas as pd
+from python_calamine import CalamineWorkbook
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
 from inductdb.store.importers.summary import Summary
@@ -43,7 +44,12 @@ COVARIATES = ["typicality", "similarity", "premise similarity", "property type",
 
 
 def _sheets(source: Loader, file: str) -> dict[str, pd.DataFrame]:
-    book = pd.read_excel(source.files.path(file), sheet_name=None, engine="calamine")
+    workbook = CalamineWorkbook.from_path(source.files.path(file))
+    grids = {
+        title: workbook.get_sheet_by_name(title, load_merged_cells=False).to_python()
+        for title in workbook.sheet_names
+    }
+    book = {title: pd.DataFrame(rows[1:], columns=rows[0]) for title, rows in grids.items()}
     own = ARGUMENT | {"DATA": "rating", "EFFECT": "variant"} | {model: model for model in MODELS}
     return {
         title: sheet.mask(sheet == -99).rename(columns=lambda c: own.get(c, c.lower()))

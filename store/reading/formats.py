@@ -107,7 +107,11 @@ def _workbook(name: str, data: bytes, anchors: re.Pattern[str], sheet: str | Non
     sheets = {
         title: rows
         for title in ([sheet] if sheet else visible)
-        if (rows := book.get_sheet_by_name(title).to_python(skip_empty_area=False))
+        if (
+            rows := book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+        )
     }
     likely = [
         title

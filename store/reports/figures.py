@@ -22,7 +22,7 @@ STYLE: Any = {
 WIDTH = 10
 OWN, IMPORTED, HIGH, LOW = "#2a6f97", "#9aa5b1", "#6a4c93", "#f4a259"
 VERDICTS = {"shown": "#8fd0a8", "absent": "#e4e7eb", "reversed": "#f2a09b"}
-MOST_POINTS = 2_000
+MOST_POINTS, MOST_ACROSS = 2_000, 5
 
 
 def short(label: object, width: int = 44) -> str:
@@ -34,9 +34,9 @@ def _colour(model: str) -> str:
     return IMPORTED if model.startswith("imported:") else OWN
 
 
-def _panels(titles: Sequence[object], height: float, across: int, **shared: bool) -> Iterator[Any]:
-    across = min(across, len(titles))
-    down = -(-len(titles) // across)
+def _panels(titles: Sequence[object], height: float, **shared: bool) -> Iterator[Any]:
+    down = -(-len(titles) // MOST_ACROSS)
+    across = -(-len(titles) // down)
     figure = Figure((min(WIDTH, 2.5 + 2.5 * across), down * height), layout="constrained")
     axes = figure.subplots(down, across, squeeze=False, **shared).ravel()  # type: ignore[call-overload]
     for spare in axes[len(titles) :]:
@@ -49,9 +49,7 @@ def _panels(titles: Sequence[object], height: float, across: int, **shared: bool
 def bars(table: pd.DataFrame, panel_by: str, value: str, label: str) -> Figure:
     """A bar for each model, with its interval and the noise ceiling where the table has them."""
     models, groups = list(table["model"].unique()), list(table.groupby(panel_by, sort=False))
-    panels = _panels(
-        [name for name, _ in groups], 1 + 0.21 * len(models), 4, sharey=True, sharex=True
-    )
+    panels = _panels([name for name, _ in groups], 1 + 0.21 * len(models), sharey=True, sharex=True)
     for panel, (_, group) in zip(panels, groups, strict=True):
         rows, places = group.set_index("model").reindex(models), np.arange(len(models))
         panel.barh(places, rows[value].astype(float), color=list(map(_colour, models)))
@@ -68,7 +66,7 @@ def bars(table: pd.DataFrame, panel_by: str, value: str, label: str) -> Figure:
 
 def scatters(human: pd.Series, scores: pd.DataFrame) -> Figure:
     for panel, (model, values) in zip(
-        _panels(list(scores), 2.3, 4, sharey=True), scores.items(), strict=True
+        _panels(list(scores), 2.3, sharey=True), scores.items(), strict=True
     ):
         points = pd.DataFrame({"x": values, "y": human}).dropna()
         points = points.sample(min(len(points), MOST_POINTS), random_state=0)
@@ -83,7 +81,7 @@ def scatters(human: pd.Series, scores: pd.DataFrame) -> Figure:
 def high_and_low(effects: dict[str, tuple[pd.Series, pd.DataFrame]]) -> Figure:
     """From each effect's conditions and scores, the groups' means with 95% intervals."""
     models = list(next(iter(effects.values()))[1])
-    panels = _panels(list(effects), 1 + 0.21 * len(models), 4, sharey=True, sharex=True)
+    panels = _panels(list(effects), 1 + 0.21 * len(models), sharey=True, sharex=True)
     for panel, (conditions, scores) in zip(panels, effects.values(), strict=True):
         groups = ((scores - scores.mean()) / scores.std()).groupby(conditions)
         means, margins = (

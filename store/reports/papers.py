@@ -94,6 +94,11 @@ def isc_ci(sets: Sets) -> Section:
         "4a R squared": fits["4a"]["r_squared"],
         "4b agreed, of 38": fits["4b"]["pairs_agreed"],
     }
+    # One row for a model, whether it judged both directions or went through the accumulators.
+    studies = pd.DataFrame(summary).astype(float)
+    studies = studies.groupby(
+        studies.index.str.replace(",(direction|choice)=\\w+", "", regex=True)
+    ).first()
     people = agreement(sets["isc-ci-2a"].db, [f"isc-ci-{study}" for study in fits])
     shares = {"4a": ("clear_agreed", "clear"), "4b": ("pairs_agreed", "pairs_shown")}
     agreed = {
@@ -102,7 +107,8 @@ def isc_ci(sets: Sets) -> Section:
     bars = partial(draw.bars, panel_by="stimulus_set", value="share", label="agreement with people")
     return Section(
         "Giallanza, Rogers and Cohen: ISC-CI",
-        exhibits=[
+        "The form and defaults of focus were chosen on these data, so its figures are optimistic.",
+        [
             *_ratings(sets["isc-ci-ratings"], "Figure 2: study 1a", "ratings"),
             replace(groups, title="Figures 3 and 4: study 1b, and the split by similarity"),
             grid,
@@ -114,9 +120,7 @@ def isc_ci(sets: Sets) -> Section:
             Exhibit("Figure 8, left: study 4a", partial(bars, agreed["4a"])),
             _asymmetries(sets["isc-ci-4a"]),
             Exhibit("Figure 10: study 4b", partial(bars, agreed["4b"])),
-            Exhibit(
-                "Studies 2 to 4", _beside(pd.DataFrame(summary).astype(float).T, "studies"), BESIDE
-            ),
+            Exhibit("Studies 2 to 4", _beside(studies.T, "studies"), BESIDE),
             Exhibit(
                 "The participants",
                 people,

@@ -159,7 +159,10 @@ def effect_exhibits(sets: Sequence[Results]) -> list[Exhibit]:
 
 
 def provenance(db: Database, sets: Sequence[Results]) -> Section:
-    models = pd.concat(results.models.loc[results.scores.columns] for results in sets).reset_index()
+    models = pd.concat(
+        results.models.loc[results.scores.columns].assign(set=results.entry.name)
+        for results in sets
+    ).reset_index()
     credits = frame(
         db,
         """
@@ -171,7 +174,7 @@ def provenance(db: Database, sets: Sequence[Results]) -> Section:
         """,
         [[results.entry.id for results in sets], list(models["model"].unique())],
     )
-    fingerprints = models[["model", "fingerprint"]].drop_duplicates()
+    fingerprints = models.groupby(["model", "fingerprint"], sort=False)["set"].agg(", ".join)
     text = (
         "Feature overlap is from Bhatia (2023), Psychological Review. SCM is from Osherson, Smith, "
         "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from "
@@ -179,4 +182,11 @@ def provenance(db: Database, sets: Sequence[Results]) -> Section:
         "and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and "
         "focus are InductDB's."
     )
-    return Section("Sources", text, [Exhibit("Data", credits), Exhibit("Models", fingerprints)])
+    return Section(
+        "Sources",
+        text,
+        [
+            Exhibit("Data", credits),
+            Exhibit("Models", fingerprints.reset_index(), folded=len(fingerprints) > 20),
+        ],
+    )

@@ -1,5 +1,6 @@
 """Tversky's contrast model."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +23,7 @@ class Contrast(VectorModel):
     def load(self, names: list[str]) -> Items:
         items = super().load(names)
         present = items.values >= np.float32(self.space.threshold)
-        return Items(items.lexicon, items.names, present.astype(np.float32))
+        return replace(items, values=present.astype(np.float32))
 
     def formula(self, block: Block) -> Floats:
         if block.premises.shape[1] > 1:

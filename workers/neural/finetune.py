@@ -17,7 +17,7 @@ from inductdb.workers.neural.lessons import Examples, Lessons
 from inductdb.workers.neural.tokens import Splicer, by_length
 
 BATCH = 256
-WARM_UP = 0.05
+WARM_UP, CATCH_UP_RATE = 0.05, 0.5
 CHECKPOINT_SECONDS = 120
 
 
@@ -82,6 +82,16 @@ class FineTuning:
                     saved = time.monotonic()
                 report(done, loss)
             self._save(epoch + 1, 0)
+
+    def catch_up(self, report: Callable[[float, float], None]) -> None:
+        """Once they have served as a test, teach the held-out concepts too: a lab will use them."""
+        self.model.train()
+        self.rate *= CATCH_UP_RATE
+        batches = list(self._batches(self.lessons.catch_up(self.epochs)))
+        torch.manual_seed(self.lessons.seed)
+        for step, number in enumerate(torch.randperm(len(batches)).tolist()):
+            done = (step + 0.5) / len(batches)
+            report(done, self._step(batches[number][0], batches[number][1], done))
 
     @torch.inference_mode()
     def accuracy(self) -> float | None:

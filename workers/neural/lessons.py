@@ -1,7 +1,7 @@
 """The sentences that a verifier learns from, drawn afresh for each epoch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from inductdb.workers.neural.tokens import Indices
 # A rated cell is drawn in proportion to its value plus this, so that zeros are seen too.
 ZERO_WEIGHT = 0.08
 RATED_CELLS = 100_000
+REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,16 @@ class Lessons:
 
     def test(self) -> Examples:
         return self._draw(self.held_out, np.random.default_rng([self.seed, 1]))
+
+    def catch_up(self, epochs: int) -> Examples:
+        """What the held-out items missed in so many epochs, mixed with revision of the others."""
+        random, everyone = np.random.default_rng([self.seed, 3]), np.ones(len(self.items), bool)
+        parts = []
+        for examples in (self._draw(everyone, random) for _ in range(epochs)):
+            missed = self.held_out[examples.item]
+            keep = missed | (random.random(len(missed)) < REVISION * missed.mean())
+            parts.append([column[keep] for column in astuple(examples)])
+        return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _draw(self, allowed: NDArray[np.bool_], random: np.random.Generator) -> Examples:
         parts: list[tuple[NDArray[Any], ...]] = [

@@ -87,9 +87,11 @@ class VerifierRecipe(Recipe):
                 model, tokenizer, lessons, self.epochs, self.rate, hardware, checkpoint
             )
             with progress("Training", 1) as advance:
-                tuning.run(_reporter(advance, machine))
+                tuning.run(_reporter(advance, machine, "trained"))
             details["held-out concepts"] = int(lessons.held_out.sum())
             details["held-out accuracy"] = tuning.accuracy()
+            with progress("Teaching the held-out concepts", 1) as advance:
+                tuning.catch_up(_reporter(advance, machine, "of the held-out concepts taught"))
         with tempfile.TemporaryDirectory() as folder:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
@@ -125,7 +127,9 @@ def _norms(spaces: Sequence[Space]) -> list[Norms]:
     return norms
 
 
-def _reporter(advance: Callable[[float], None], machine: Machine) -> Callable[[float, float], None]:
+def _reporter(
+    advance: Callable[[float], None], machine: Machine, what: str
+) -> Callable[[float, float], None]:
     """Moves the bar, and logs the mean loss at each tenth of the run."""
     losses: list[float] = []
     reached = 0.0
@@ -134,7 +138,7 @@ def _reporter(advance: Callable[[float], None], machine: Machine) -> Callable[[f
         nonlocal reached
         machine.check()
         if losses and int(done * 10) > int(reached * 10):
-            log.info("%d%% trained, loss %.3f", int(done * 10) * 10, np.mean(losses))
+            log.info("%d%% %s, loss %.3f", int(done * 10) * 10, what, np.mean(losses))
             losses.clear()
         losses.append(loss)
         advance(done - reached)

@@ -1,0 +1,106 @@
+"""The verifier engine against stock `transformers` and the hardware's limit, in sentences a second."""
+
+import subprocess
+import time
+from copy import deepcopy
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import torch
+import transformers
+
+from benchmarks.harness import COMMAND, row, scratch_store, timed
+from inductdb import store, workers
+from inductdb.store.settings import settings
+from inductdb.store.starter import WORLD, starter_categories
+from inductdb.workers.neural.engine import Classifier, Verifier
+from inductdb.workers.neural.hardware import Hardware
+from inductdb.workers.neural.pretrained import load_tokenizer
+
+WORDS = "sentence-transformers/all-MiniLM-L6-v2"  # It has BERT's vocabulary.
+ENDINGS = [
+    "",
+    " in winter",
+    " at times",
+    " when it is old",
+    " indoors",
+    " by day",
+    " too",
+    " a lot",
+]
+
+
+def main() -> None:
+    hardware = Hardware.find()
+    more = 1 if hardware.device.type == "cpu" else 40
+    features = [feature + ending for feature in WORLD["features"] for ending in ENDINGS] * more
+    items = list(starter_categories()["item"])[: 6 if more == 1 else None]
+    sentences = [" ".join(pair) for pair in product(items, features)]
+    # Speed does not depend on the weights, so BERT-base's are random.
+    model = transformers.BertForSequenceClassification(transformers.BertConfig(num_labels=1)).eval()
+    tokenizer = load_tokenizer(WORDS)
+    tokens = float(np.mean([len(ids) for ids in tokenizer(sentences[:20_000])["input_ids"]]))
+    flops = 2 * tokens * sum(p.numel() for p in model.bert.encoder.parameters() if p.ndim == 2)
+
+    pipeline = transformers.pipeline(
+        "text-classification", deepcopy(model), tokenizer=tokenizer, device=hardware.device
+    )
+    some = sentences[:: len(sentences) // (500 * more)]
+    rates = {
+        "pipeline, fp32": max(
+            len(some) / timed(lambda b=b: pipeline(some, batch_size=b)) for b in (32, 256)
+        )
+    }
+    stock = deepcopy(model).to(hardware.device, hardware.dtype)
+    batches = (128, 512) if more == 1 else (1024, 4096)
+    rates["tuned stock loop"] = max(
+        len(some) / timed(lambda b=b: _stock(stock, tokenizer, some, b), 2) for b in batches
+    )
+    verifier = Verifier(
+        Classifier(deepcopy(model), tokenizer, hardware, settings().triton), features
+    )
+    rates["engine"] = len(sentences) / timed(lambda: verifier.logits(items), 2)
+    rates["through a worker, stored"] = _through_worker(
+        model, tokenizer, list(dict.fromkeys(features))
+    )
+    rates["limit: matmul rate over FLOPs"] = _matmul_rate(hardware) / flops
+    print(f"{hardware.device}, {hardware.precision}, {tokens:.1f} tokens a sentence")
+    for name, rate in rates.items():
+        row(name, rate, rates["engine"] / rate)
+
+
+@torch.inference_mode()
+def _stock(model: torch.nn.Module, tokenizer: object, sentences: list[str], batch: int) -> None:
+    ordered = sorted(sentences, key=len)
+    for start in range(0, len(ordered), batch):
+        inputs = tokenizer(ordered[start : start + batch], padding=True, return_tensors="pt")
+        model(**inputs.to(model.device)).logits.cpu()
+
+
+def _matmul_rate(hardware: Hardware) -> float:
+    size = 2048 if hardware.device.type == "cpu" else 8192
+    a, b = torch.randn(2, size, size, device=hardware.device, dtype=hardware.dtype)
+    return 20 * size**3 / timed(lambda: [a @ b.T for _ in range(10)][-1][0, 0].item(), 5)
+
+
+def _through_worker(model: torch.nn.Module, tokenizer: object, features: list[str]) -> float:
+    """From queueing to the stored scores, on a worker that has its model loaded."""
+    with scratch_store() as (db, folder):
+        for part in (model, tokenizer):
+            part.save_pretrained(folder / "bert")
+        store.import_norms(db, pd.DataFrame({"item": "any", "feature": features}), "list")
+        workers.train_verifier(db, "v", encoder=str(folder / "bert"), epochs=0, features="list")
+        items = list(starter_categories()["item"])
+        with subprocess.Popen([COMMAND, "worker"], stderr=subprocess.DEVNULL) as worker:
+            for chosen in (items[:1], items[1:15]):
+                store.import_arguments(
+                    db, pd.DataFrame({"premises": chosen, "conclusion": items[0]}), "s"
+                )
+                start = time.perf_counter()
+                workers.score(db, "s", "overlap:space=v", queue=True)
+                while set(store.list_jobs(db)["state"]) != {"done"}:
+                    time.sleep(0.25)
+            rate = len(chosen) * len(features) / (time.perf_counter() - start)
+            worker.terminate()
+    return rate

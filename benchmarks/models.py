@@ -1,0 +1,48 @@
+"""The other neural models and the accumulators, against the plain way to run each."""
+
+import numpy as np
+import transformers
+
+from benchmarks.baselines import plain_accumulators
+from benchmarks.harness import row, scratch_store, timed
+from inductdb import store, workers
+from inductdb.store.sentences import Wording, sentence
+from inductdb.store.starter import import_starter
+from inductdb.workers.accumulators import compete
+
+NLI, LLM = "FacebookAI/roberta-large-mnli", "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def main() -> None:
+    logits = np.random.default_rng(0).normal(0, 2, (76, 3, 3))
+    plain, ours = (
+        timed(lambda: list(map(plain_accumulators, logits))),
+        timed(lambda: compete(logits), 3),
+    )
+    row("38 three-way sets: plain loop, ours, ratio", plain, ours, plain / ours)
+    with scratch_store() as (db, _):
+        import_starter(db)
+        store.generate(db, "monotonicity-specific", "s", n=128)
+        rows = db.rows("SELECT premise_list, conclusion FROM stimuli WHERE stimulus_set = 's'")
+        claim = Wording().claim
+        pairs = [
+            {"text": sentence(claim(p, "")), "text_pair": sentence(claim([c], ""))} for p, c in rows
+        ]
+
+        def warm(spec: str) -> float:
+            workers.judge(db, "espresso -> tea", spec)
+            return timed(lambda: workers.score(db, "s", spec))
+
+        ours, pipeline = warm(f"nli:model={NLI}"), transformers.pipeline("text-classification", NLI)
+        stock = min(timed(lambda b=b: pipeline(pairs, batch_size=b)) for b in (8, 32, 128))
+        row("nli, 128 arguments: pipeline, ours, ratio", stock, ours, stock / ours)
+
+        ours, pipeline = warm(f"llm:model={LLM}"), transformers.pipeline("text-generation", LLM)
+        pipeline.tokenizer.padding_side = "left"
+        chats = [
+            [{"role": "user", "content": p}] for p in db.column("SELECT prompt FROM replies")[1:]
+        ]
+        stock = min(
+            timed(lambda b=b: pipeline(chats, batch_size=b, max_new_tokens=1)) for b in (8, 32, 128)
+        )
+        row("llm, 128 arguments: generate, ours, ratio", stock, ours, stock / ours)

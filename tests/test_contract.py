@@ -1,0 +1,144 @@
+"""What every model promises."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from inductdb import store, workers
+from inductdb.store.starter import import_starter, starter_categories
+from inductdb.workers.arguments import Arguments
+from inductdb.workers.specs import build, kinds
+
+from .helpers import save, tiny_classifier
+
+pytestmark = pytest.mark.xdist_group("contract")
+# For each kind a spec, and a change to it that can change a score.
+SPECS = {
+    "overlap": ("overlap", "weights=none"),
+    "projection": ("projection", "direction=both"),
+    "hybrid": ("hybrid", "k=0.5"),
+    "scm": ("scm", "alpha=0.2"),
+    "contrast": ("contrast", "beta=0"),
+    "context": ("context", "gamma=0.5"),
+    "focus": ("focus", "order=0"),
+    "fitted": ("fitted:fit=blend", "direction=both"),
+    "isc-ci": ("isc-ci", "network=other"),
+    "nli": ("nli:model={folder}", "direction=both"),
+    "llm": ("llm:model=distilbert/distilgpt2", "answer=rating"),
+}
+TABLE = pd.DataFrame(
+    [
+        ("induction", "robin", "crow", ""),
+        ("induction", "robins\trobin\tcow", "all birds", ""),
+        ("induction", "bird", "animal", ""),
+        ("induction", "car\tbus", "whale", "has wheels"),
+        ("induction", "\t".join(["trout", "drum"] * 20), "axe", ""),
+        ("induction", "unheard of", "crow", ""),
+        ("similarity", "mouse", "bat", ""),
+    ],
+    columns=["task", "premises", "conclusion", "property"],
+)
+
+
+@pytest.fixture(scope="module")
+def lab(new_store, tmp_path_factory):
+    with new_store() as db, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INDUCTDB_PRECISION", "fp32")
+        import_starter(db)
+        for seed, name in enumerate(["net", "other"]):
+            workers.train_isc_ci(db, name, networks=2, episodes=2000, seed=2 * seed)
+        for effect in ("similarity", "monotonicity-general"):
+            store.generate(db, effect, effect)
+        workers.fit(db, ["similarity", "monotonicity-general"], ["overlap", "projection"], "blend")
+        db.folder = save(
+            tmp_path_factory.mktemp("nli"), *tiny_classifier(labels=["entailment", "not"])
+        )
+        yield db
+
+
+def test_every_kind_is_under_contract():
+    assert set(SPECS) == set(kinds())
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_a_score_is_the_same_alone_and_in_any_batch_and_is_finite_or_has_a_reason(lab, kind):
+    def predict(rows):
+        lab.execute("DELETE FROM store.llm_replies")
+        model = build(lab, SPECS[kind][0].format(folder=lab.folder)).model
+        return model.predict(Arguments.of(TABLE.iloc[rows]))
+
+    order = np.random.default_rng(0).integers(len(TABLE), size=200)
+    alone, mixed = [predict([row]) for row in range(len(TABLE))], predict(order)
+    assert list(mixed.values) == approx(
+        [alone[row].values[0] for row in order], abs=1e-5, nan_ok=True
+    )
+    assert list(mixed.reasons) == [alone[row].reasons[0] for row in order]
+    assert (np.isfinite(mixed.values) == pd.isna(mixed.reasons)).all()
+    assert len({score.values[0] for score in alone if not score.reasons[0]}) >= 3
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_the_fingerprint_changes_when_and_only_when_a_score_could(lab, kind):
+    spec, change = SPECS[kind]
+    spec = spec.format(folder=lab.folder)
+    built = build(lab, spec)
+
+    def same_after(action):
+        with lab.transaction(rollback=True):
+            action()
+            return build(lab, spec).record.fingerprint == built.record.fingerprint
+
+    assert build(lab, built.label).record.fingerprint == built.record.fingerprint
+    assert build(lab, built.record.spec).record.fingerprint == built.record.fingerprint
+    assert (
+        build(lab, spec + ",:"[":" not in spec] + change).record.fingerprint
+        != built.record.fingerprint
+    )
+
+    norms, categories = store.table(lab, "vectors", "starter"), starter_categories()
+    pinned, reads_vectors = kind == "fitted", kind not in ("nli", "llm", "fitted")
+    alias = pd.DataFrame({"item": ["crow"], "plural": ["corbies"]})
+    assert same_after(
+        lambda: store.import_categories(lab, categories.assign(typicality=1), "starter")
+    )
+    assert (
+        same_after(
+            lambda: store.import_categories(
+                lab, categories[categories["category"] != "fish"], "starter"
+            )
+        )
+        == pinned
+    )
+    assert same_after(lambda: store.import_aliases(lab, alias, "starter")) == pinned
+    assert same_after(lambda: store.import_norms(lab, norms, "starter", scale=2)) == (
+        kind not in ("contrast", "context", "focus")
+    )
+    if kind != "isc-ci":  # It refuses other vectors than it was trained on.
+        assert (
+            same_after(lambda: store.import_norms(lab, norms.assign(extra=1), "starter"))
+            != reads_vectors
+        )
+
+
+def test_isc_ci_is_seeded_and_explains_its_context(lab):
+    assert workers.train_isc_ci(lab, "net", networks=2, episodes=2000).version == 1
+    assert len(workers.judge(lab, "robin, crow -> raven", "net", explain=5)["feature"]) == 5
+
+
+def test_three_way_choice_does_not_depend_on_the_batch(lab):
+    store.generate(lab, "similarity-context", "three", n=20)
+    store.import_arguments(lab, store.table(lab, "arguments", "three")[7:8], "one")
+    results = []
+    for name, position in (("one", 0), ("three", 7)):
+        label = workers.score(lab, name, "context:choice=accumulators")["model"].item()
+        results.append(
+            list(
+                store.table(lab, "predictions", name, models=[label]).query(
+                    f"position == {position}"
+                )["score"]
+            )
+        )
+        store.withdraw(lab, "model", label)
+    assert results[0] == results[1]
+    assert sum(results[0]) == approx(1)

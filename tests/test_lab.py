@@ -1,0 +1,255 @@
+"""Roles, backups, migrations and the embedded server."""
+
+import os
+import stat
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from uuid import uuid4
+
+import pandas as pd
+import psycopg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from inductdb import store, workers
+from inductdb.store import files
+from inductdb.store.database import REVISION
+from inductdb.store.embedded import EmbeddedServer
+from inductdb.store.errors import InductDBError
+from inductdb.store.migrate import FOLDER, engine
+from inductdb.store.schema import metadata
+
+from .helpers import arguments, count, norms, scores, settled
+
+REFUSED = (psycopg.errors.InsufficientPrivilege, InductDBError)
+ANSWERS = pd.DataFrame({"participant": ["x", "y"], "id": 0, "value": [1, 2]})
+FROZEN = sorted((Path(__file__).parent / "frozen").glob("*.backup"))
+
+
+@pytest.fixture
+def login(starter):
+    opened = []
+
+    def as_role(role):
+        store.add_user(starter, name := f"{role}-{uuid4().hex[:8]}", role)
+        opened.append(store.connect(starter.url.replace("//inductdb@", f"//{name}@")))
+        return opened[-1]
+
+    yield as_role
+    for db in opened:
+        db.close()
+
+
+@pytest.fixture
+def owner(login):
+    member = login("member")
+    store.import_norms(member, norms(a=[1, 0], b=[1, 1]), "theirs")
+    store.import_arguments(member, arguments("a -> b"), "theirs")
+    store.import_responses(member, ANSWERS, "theirs")
+    store.import_predictions(member, pd.DataFrame({"id": [0], "gpt": [3]}), "theirs")
+    workers.score(member, "theirs", "overlap:space=theirs")
+    workers.score(member, "theirs", "projection:space=theirs", queue=True)
+    return member
+
+
+def everything(db):
+    views = store.stored(db, "views")["view"]
+    return {view: sorted(db.column(f"SELECT v::text FROM {view} v")) for view in views}
+
+
+TAMPERING = [
+    "DELETE FROM store.set_responses",
+    "UPDATE store.set_responses SET excluded = true",
+    "UPDATE store.set_responses SET value = 0",
+    "DELETE FROM store.set_rows",
+    "DELETE FROM store.imported_scores",
+    "DELETE FROM store.predictions",
+    "UPDATE store.predictions SET score = 0",
+    "TRUNCATE store.predictions",
+    "INSERT INTO store.predictions VALUES (1, 1, 1, 0.5)",
+    "INSERT INTO store.vectors VALUES (2, 'c', '{1,1}')",
+    "INSERT INTO store.item_forms VALUES (4, 'alias', 'a', 'b')",
+    "INSERT INTO store.set_responses VALUES (5, 0, 7, 0, 99, 0, false)",
+    "INSERT INTO store.entries (kind, name, version, digest, details) VALUES ('set', 'theirs', 2, '', '{}')",
+    "INSERT INTO store.entries (kind, name, version, digest, details, owner) VALUES ('set', 'x', 1, '', '{}', 'inductdb')",
+    "UPDATE store.arguments SET conclusion = 'x'",
+    "UPDATE store.batches SET state = 'cancelled'",
+    "UPDATE store.batches SET state = 'done' WHERE state = 'pending'",
+    "UPDATE store.jobs SET cancelled = true",
+    "INSERT INTO store.chosen_defaults VALUES ('space', 'theirs')",
+    "DROP VIEW scores",
+    "CREATE TABLE public.mine (n int)",
+]
+
+
+@pytest.mark.parametrize("role", ["reader", "member", "worker"])
+def test_only_an_owner_or_admin_can_change_data(starter, login, owner, role):
+    other, before = login(role), everything(starter)
+    for statement in TAMPERING:
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            other.execute(statement)
+    for attempt in (
+        lambda: store.import_arguments(other, arguments("a -> a"), "theirs"),
+        lambda: store.import_responses(other, ANSWERS.assign(participant=["p", "q"]), "theirs"),
+        lambda: store.remove(other, "set", "theirs"),
+        lambda: store.remove_participant(other, "theirs", "x"),
+        lambda: store.cancel(other, 2),
+        lambda: store.withdraw(other, "space", "theirs"),
+        lambda: store.add_user(other, "friend"),
+        lambda: store.backup(other, "never"),
+    ):
+        with pytest.raises(REFUSED):
+            attempt()
+    assert everything(starter) == before
+
+
+def test_only_the_owner_and_admins_see_a_pseudonym_key(login, owner):
+    keys = [count(db, "store.pseudonym_keys") for db in (owner, login("admin"), login("member"))]
+    assert keys == [1, 1, 0]
+    for role, table in [("reader", "store.pseudonym_keys"), ("worker", "responses")]:
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            count(login(role), table)
+
+
+def test_each_role_can_do_its_own_work(starter, login, owner, spawn):
+    worker = spawn("worker", "--device", "cpu", INDUCTDB_URL=login("worker").url)
+    assert settled(owner) == ["done", "done"], worker.log.read_text()
+    reader = login("reader")
+    assert everything(reader) == everything(starter)
+    assert len(store.evaluate(reader, "theirs")) == 3
+    assert store.stored(reader, "sets").set_index("name")["owner"]["theirs"].startswith("member-")
+    with pytest.raises(REFUSED):
+        store.import_arguments(reader, arguments("a -> b"), "mine")
+
+    assert workers.score(login("member"), "theirs", "hybrid:space=theirs")["computed"].item() == 1
+    assert "1 responses carried" not in str(
+        store.import_arguments(owner, arguments("a -> b", "b -> a"), "theirs")
+    )
+    assert store.remove_participant(owner, "theirs", "x") == 2
+    assert store.remove(owner, "set", "theirs") == 2
+    assert count(starter, "store.set_responses") == count(starter, "store.pseudonym_keys") == 0
+
+    admin = login("admin")
+    store.add_user(admin, f"second-{uuid4().hex[:8]}", "admin")
+    assert store.withdraw(admin, "space", "theirs") == 3
+    assert store.remove(admin, "space", "theirs") == 1
+
+
+def test_a_withdrawn_batch_is_computed_afresh(starter):
+    workers.score(starter, "starter", ["overlap", "scm"])
+    before = scores(starter, "starter")
+    store.withdraw(starter, "batch", "1")
+    assert workers.score(starter, "starter", ["overlap", "scm"])["computed"].tolist() == [14, 0]
+    assert scores(starter, "starter") == before
+
+
+def test_a_restored_backup_has_the_same_rows_and_goes_on_working(
+    starter, owner, login, new_store, tmp_path
+):
+    weights = files.put(starter, content := os.urandom(files.PART_BYTES + 10))
+    store.backup(login("admin"), path := tmp_path / "lab.backup")
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    with new_store("template0") as restored:
+        store.restore(restored, path)
+        assert everything(restored) == everything(starter)
+        assert files.get(restored, weights) == content
+        assert not store.import_responses(restored, ANSWERS, "theirs").changed
+        assert workers.score(restored, "starter", "overlap")["computed"].item() == 14
+        with pytest.raises(InductDBError, match="never overwrites"):
+            store.restore(restored, path)
+
+
+def test_a_damaged_backup_restores_nothing(starter, new_store, tmp_path):
+    store.backup(starter, whole := tmp_path / "whole")
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "part", "w") as part:
+        for name in set(source.namelist()) - {"job_batches"}:
+            part.writestr(name, source.read(name))
+    with new_store() as empty:
+        with pytest.raises(InductDBError, match="not a whole"):
+            store.restore(empty, tmp_path / "part")
+        assert count(empty, "store.entries") == 0
+
+
+def test_the_migrated_schema_is_the_declared_one(db):
+    options = {
+        "include_schemas": True,
+        "version_table_schema": "store",
+        "compare_server_default": True,
+    }
+    options["include_name"] = lambda name, kind, parents: kind != "schema" or name == "store"
+    with engine(db).connect() as connection:
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        )
+    assert ScriptDirectory(str(FOLDER)).get_current_head() == REVISION
+    assert store.stored(db, "views")["description"].notna().all()
+
+
+def test_each_released_format_upgrades_whole(starter, new_store, tmp_path):
+    """A release adds its backup of the scored starter set to `tests/frozen`."""
+    workers.score(starter, "starter", "overlap")
+    store.backup(starter, tmp_path / "today")
+    for backup in (*FROZEN, tmp_path / "today"):
+        with new_store("template0") as restored:
+            store.restore(restored, backup)
+            assert scores(restored, "starter") == pytest.approx(scores(starter, "starter"))
+            assert store.import_arguments(restored, arguments("a -> b"), "new").changed
+
+
+def test_two_migrations_at_once_are_safe(new_store):
+    with new_store("template0") as empty:
+        with pytest.raises(InductDBError, match="db upgrade"):
+            store.connect(empty.url)
+        command = [Path(sys.executable).with_name("inductdb"), "db", "upgrade"]
+        with ThreadPoolExecutor(3) as pool:
+            runs = pool.map(
+                lambda _: subprocess.run(command, env=os.environ | {"INDUCTDB_URL": empty.url}),
+                range(3),
+            )
+            assert [run.returncode for run in runs] == [0, 0, 0]
+        assert empty.revision() == REVISION
+
+
+@pytest.mark.parametrize(
+    ("revision", "advice"), [("0000", "Upgrade the database"), ("9999", "Upgrade your client")]
+)
+def test_a_client_of_another_format_says_which_to_upgrade(db, revision, advice):
+    db.execute("UPDATE store.alembic_version SET version_num = %s", [revision])
+    with pytest.raises(InductDBError, match=advice):
+        store.import_arguments(db, arguments("a -> b"), "s")
+    assert count(db, "store.entries") == 0
+
+
+@pytest.mark.parametrize("sockets", [True, False])
+def test_the_embedded_server_runs_in_a_private_home_with_a_long_odd_path(tmp_path, sockets):
+    home = tmp_path / "my 'data' é" / ("deep" * 30)
+    tmp_path.chmod(0o700)
+    server = EmbeddedServer(home, sockets)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            (url,) = set(pool.map(lambda _: EmbeddedServer(home, sockets).start(), range(3)))
+        with store.Database(url) as db:
+            assert db.value("SHOW listen_addresses") == ("" if sockets else "127.0.0.1")
+        modes = [
+            stat.S_IMODE(p.stat().st_mode)
+            for p in (tmp_path, server.folder, server.runtime / "socket")
+        ]
+        assert modes == [0o700] * 3
+    finally:
+        assert server.stop()
+    assert not server.runtime.exists()
+
+
+@pytest.mark.parametrize("password", ["hunter2", "hun@ter2", "hun/ter2", "hun%zzter2"])
+def test_an_unreachable_database_gets_a_message_without_the_password(
+    cli, monkeypatch, tmp_path, password
+):
+    monkeypatch.setenv("INDUCTDB_URL", f"postgresql://me:{password}@/lab?host={tmp_path}")
+    message = cli("list", "sets", ok=False).stderr
+    assert "INDUCTDB_URL" in message
+    assert "ter2" not in message and "hun" not in message

@@ -1,0 +1,207 @@
+"""The published figures, from the public data sets."""
+
+import hashlib
+import io
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+from inductdb import store, workers
+from inductdb.store.datasets.download import SOURCES
+from inductdb.store.errors import InputError
+
+from .helpers import count, local_server
+
+pytestmark = pytest.mark.xdist_group("public")
+FACTORS = [
+    *("similarity", "conclusion-typicality", "diversity-specific", "monotonicity-specific"),
+    *("nonmonotonicity-in-category", "nonmonotonicity-specific"),
+]
+
+
+def evaluated(db, stimulus_set, spec, **options):
+    label = workers.score(db, stimulus_set, spec)["model"].item()
+    return store.evaluate(db, stimulus_set, models=label, **options)
+
+
+def factors(db, spec):
+    label = workers.score(db, "isc-ci-factors", spec)["model"].item()
+    return store.effects(db, "isc-ci-factors", models=label).set_index("effect").loc[FACTORS]
+
+
+def test_the_first_five_commands_give_the_published_correlations(db, shared, cli):
+    data = shared / "data"
+    cli(
+        "import",
+        "norms",
+        data / "leuven/leuven_combined_features_consolidated.csv",
+        "--name",
+        "leuven",
+    )
+    cli("import", "categories", data / "leuven/leuven_categories.csv", "--name", "leuven")
+    cli(
+        "import",
+        "arguments",
+        data / "isc-ci/induction_arguments.csv",
+        "--name",
+        "r",
+        "--rating",
+        "Human",
+    )
+    cli("score", "r", "--model", "overlap", "--model", "scm")
+    table = pd.read_csv(
+        io.StringIO(cli("evaluate", "r", "--by", "Dataset", "--format", "csv").stdout)
+    )
+    assert list(table["r"][::2]) == approx([0.5916, 0.4911, 0.7239, 0.9572, 0.4029], abs=5e-5)
+    assert list(table["r"][1::2]) == approx([0.5279, 0.4806, 0.6677, 0.8583, 0.4055], abs=5e-5)
+    assert "different scales: use --by Dataset" in cli("evaluate", "r").stderr
+
+
+@pytest.mark.parametrize("kind", ["overlap", "scm", "contrast", "context"])
+def test_scores_match_the_reference(public, shared, kind):
+    workers.score(public, "isc-ci-ratings", kind)
+    ours = store.table(public, "predictions", "isc-ci-ratings", models=[kind])["score"]
+    reference = pd.read_csv(shared / "reference/induction_scores.csv")[kind]
+    assert list(ours) == approx(list(reference), abs=1e-5, nan_ok=True)
+
+
+def test_the_counts_are_right_and_a_second_import_changes_nothing(public, shared, monkeypatch):
+    sets = store.stored(public, "sets").set_index("name")
+    assert list(sets.loc["han2024", ["arguments", "responses"]]) == [1161, 17748]
+    assert sets.loc["leuven-similarity", "responses"] == 54888 - 1202
+    assert list(sets.loc[[f"isc-ci-{s}" for s in ("2a", "2b", "4a", "4b")], "choices"]) == [
+        80,
+        58,
+        50,
+        82,
+    ]
+    features = store.stored(public, "spaces").set_index("name")["features"]
+    assert list(features[["leuven", "cslb", "cslb-phrases"]]) == [1995, 5928, 26103]
+    assert workers.score(public, "han2024", "overlap")["unscored"].item() == 61
+    monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
+    assert not any(
+        s.changed for s in store.import_dataset(public, store.list_datasets()["dataset"])
+    )
+
+
+def test_bhatias_own_predictions_give_his_figures(public):
+    r = store.evaluate(public, "bhatia2023-ratings", models="Feature Overlap").set_index("Dataset")[
+        "r"
+    ]
+    order = ["Rips", "Osherson E2", "Osherson E4", "Exp 1", "Exp 2", "Exp 3", "Exp 4"]
+    assert list(r[order]) == approx([0.724, 0.364, 0.815, 0.703, 0.784, 0.692, 0.440], abs=5e-4)
+    effects = store.effects(public, "bhatia2023-effects", models="Feature Overlap")
+    t = [8.64, 12.97, 2.61, 7.71, 11.39, 5.06, 4.04, 14.94, 13.53, 5.66, 17.64, 10.64, 10.07, 1.36]
+    differences = [171, 103, 25, 32, 165, 53, 143, 85, 82, 81, 87, 88, 64, 61]
+    assert list(effects["t"]) == approx(t, abs=0.006)
+    assert list(1000 * effects["difference"]) == approx(differences, abs=0.5)
+
+
+def test_scm_on_oshersons_similarities(public):
+    table = evaluated(public, "bhatia2023-ratings", "scm:space=osherson1990,taxonomy=osherson1990")
+    assert list(table.set_index("Dataset")["r"][["Osherson E2", "Osherson E4"]]) == approx(
+        [0.877, 0.953], abs=5e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "t"),
+    [
+        ("overlap", [41.65, 6.44, -1.45, 9.46, -1.03, 18.02]),
+        ("scm", [35.12, 4.85, -2.80, 10.77, -3.28, 23.00]),
+        ("context", [21.85, 7.64, 4.44, 15.79, 4.23, 9.72]),
+    ],
+)
+def test_the_six_factors(public, kind, t):
+    table = factors(public, kind)
+    assert list(table["t"]) == approx(t, abs=0.006)
+    if kind == "overlap":
+        assert list(table["t_paired"].iloc[[3, 5]]) == approx([19.93, 28.28], abs=0.006)
+
+
+def test_the_human_figures(public):
+    people = store.agreement(public, [f"isc-ci-{s}" for s in ("2a", "2b", "4a", "4b")])
+    a, b, asymmetry, three = people[people["option"] == 2].itertuples()
+    assert (a.participants, a.above_chance, round(a.median_share, 3)) == (29, 21, 0.848)
+    assert (b.participants, b.above_chance, round(b.median_share, 3)) == (50, 43, 0.843)
+    assert (asymmetry.clear, three.pairs, three.pairs_shown) == (34, 41, 38)
+    assert list(store.agreement(public, "han2024")["ceiling"]) == approx([0.56, 0.91], abs=0.02)
+    general = store.agreement(public, "han2024", by="n_premises")[:2]
+    assert list(general["reliability"]) == approx([0.88, 0.08], abs=0.03)
+
+
+def test_models_on_choices_and_similarity(public):
+    agreement = [
+        evaluated(public, f"isc-ci-{s}", m)["agreement"].item()
+        for s in ("2a", "2b")
+        for m in ("overlap", "context")
+    ]
+    assert agreement == approx([0.10, 0.38, 0.05, 0.97], abs=0.006)
+    specs = ["overlap", "contrast", "context:direction=both"]
+    assert [evaluated(public, "leuven-similarity", s)["r"].mean() for s in specs] == approx(
+        [0.661, 0.672, 0.726], abs=5e-4
+    )
+    directed = evaluated(public, "isc-ci-4a", "contrast:alpha=1,beta=0").iloc[0]
+    assert (directed["clear_agreed"], round(directed["r_squared"], 2)) == (30, 0.60)
+    assert (
+        evaluated(public, "isc-ci-4b", "context:choice=accumulators")["pairs_agreed"].item() == 34
+    )
+
+
+def test_overlap_shows_four_effects_on_generated_sets(public):
+    names = [
+        "similarity",
+        "conclusion-typicality",
+        "monotonicity-specific",
+        "nonmonotonicity-specific",
+    ]
+    for name in names:
+        store.generate(public, name, name, n=1000)
+    workers.score(public, names, "overlap")
+    assert set(store.effects(public, names, models="overlap")["verdict"]) == {"shown"}
+
+
+def test_focus_beats_overlap_and_is_marked_as_fitted(public):
+    table = evaluated(public, "isc-ci-ratings", "focus")
+    assert table["r"].mean() > 0.68
+    assert table["note"].str.contains("fitted on this set").all()
+    assert set(factors(public, "focus")["verdict"]) == {"shown"}
+    assert evaluated(public, "isc-ci-2b", "focus")["agreement"].item() > 0.85
+
+
+def test_isc_ci_fits_people_as_the_authors_network_does(public):
+    workers.train_isc_ci(public, "net", space="leuven")
+    assert evaluated(public, "isc-ci-ratings", "net")["r"].mean() > 0.54
+    assert evaluated(public, "isc-ci-2b", "net")["agreement"].item() > 0.75
+    assert evaluated(public, "isc-ci-4a", "net")["clear_agreed"].item() >= 24
+    assert evaluated(public, "isc-ci-4b", "net:choice=accumulators")["pairs_agreed"].item() >= 35
+
+
+def test_reproduce_goes_from_an_empty_store_to_its_report(db, shared, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
+    assert "inductdb train isc-ci" in cli("reproduce", "--out", "out").stdout
+    page = (tmp_path / "out/report.html").read_text()
+    assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
+
+
+def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):
+    (tmp_path / "r.csv").write_text("item,category,rating\nrobin,bird,1\n")
+    monkeypatch.setenv("INDUCTDB_HOME", str(tmp_path / "home"))
+    with local_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        source = {"url": f"{address}/gone.csv", "sha256": "0" * 64}
+        monkeypatch.setitem(SOURCES, "rosch1975", {"rosch1975_ratings.csv": source})
+        with pytest.raises(
+            InputError,
+            match=r"(?s)cannot be downloaded.*rosch1975/rosch1975_ratings.csv.*INDUCTDB_DATA",
+        ):
+            store.import_dataset(db, "rosch1975")
+        source["url"] = f"{address}/r.csv"
+        with pytest.raises(InputError, match="SHA-256 differs"):
+            store.import_dataset(db, "rosch1975")
+        assert count(db, "store.entries") == 0
+        source["sha256"] = hashlib.sha256((tmp_path / "r.csv").read_bytes()).hexdigest()
+        assert "Cite: Rosch (1975)" in str(store.import_dataset(db, "rosch1975")[-1])
+    assert db.rows("SELECT item, typicality FROM categories") == [("robin", 7)]
