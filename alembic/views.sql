@@ -66,7 +66,12 @@ CROSS JOIN LATERAL (
     SELECT * FROM store.set_rows
     WHERE e.has_arguments AND entry_id = e.id AND argument_id IS NOT NULL OFFSET 0
 ) r
-LEFT JOIN LATERAL (SELECT * FROM store.arguments WHERE id = r.argument_id OFFSET 0) a ON true
+LEFT JOIN LATERAL (
+    -- As an aggregate it has one row, so a query that reads none of it skips the lookup.
+    SELECT min(task) AS task, min(premises) AS premises, min(conclusion) AS conclusion,
+        min(property) AS property
+    FROM store.arguments WHERE id = r.argument_id
+) a ON true
 LEFT JOIN LATERAL (
     SELECT avg(value) AS mean, count(*) AS n FROM store.set_responses
     WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND NOT excluded

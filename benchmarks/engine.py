@@ -1,4 +1,4 @@
-"""The verifier engine against stock `transformers` and the hardware's limit, in sentences a second."""
+"""Sentences a second: the engine, stock `transformers`, and the hardware's limit."""
 
 import subprocess
 import time

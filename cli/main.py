@@ -1,5 +1,6 @@
 """The `inductdb` command, and the one place where errors become messages."""
 
+import gc
 import logging
 import signal
 import sys
@@ -41,6 +42,7 @@ def _start(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and fetched rows make many objects, and few cycles.
     # A scheduler's SIGTERM should hand a batch back, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from uuid import uuid4
 
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
-from psycopg import sql
+from psycopg import Column, sql
 from psycopg.rows import tuple_row
 
 from inductdb.store.database import Database, Query, Values
@@ -91,24 +92,31 @@ def read_numbers(
 def frames(db: Database, query: Query, values: Values = None) -> Iterator[pd.DataFrame]:
     """A query's result in pieces of bounded size. There is always at least one."""
     connection = db.connection
-    with connection.transaction(), connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor:
+    with (
+        connection.transaction(),
+        connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor,
+        ThreadPoolExecutor(1) as fetcher,
+    ):
         cursor.execute(query, values)
-        columns = cursor.description or []
-        while True:
-            rows = cursor.fetchmany(CHUNK_ROWS)
-            cells = zip(*rows, strict=True) if rows else [()] * len(columns)
-            series = [_series(c, d.type_display) for c, d in zip(cells, columns, strict=True)]
-            piece = pd.DataFrame(dict(enumerate(series)))
-            yield piece.set_axis([column.name for column in columns], axis="columns")
-            if len(rows) < CHUNK_ROWS:
+        columns, rows = cursor.description or [], cursor.fetchmany(CHUNK_ROWS)
+        while len(rows) == CHUNK_ROWS:  # Postgres makes the next piece while this one is used.
+            coming = fetcher.submit(cursor.fetchmany, CHUNK_ROWS)
+            yield _piece(rows, columns)
+            if not (rows := coming.result()):
                 return
+        yield _piece(rows, columns)
+
+
+def _piece(rows: list[tuple[Any, ...]], columns: list[Column]) -> pd.DataFrame:
+    series = (_series([row[n] for row in rows], c.type_display) for n, c in enumerate(columns))
+    return pd.DataFrame(dict(enumerate(series))).set_axis([c.name for c in columns], axis="columns")
 
 
 def frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:
     return pd.concat(frames(db, query, values), ignore_index=True)
 
 
-def _series(cells: tuple[Any, ...], postgres_type: str) -> pd.Series:
+def _series(cells: list[Any], postgres_type: str) -> pd.Series:
     if postgres_type.startswith("numeric") and not postgres_type.endswith("]"):
         return pd.Series(cells, dtype=float)
     if postgres_type not in ARROW_TYPES:

@@ -9,6 +9,7 @@ from inductdb.store.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.database import Database
 from inductdb.store.errors import NoVectorError, listing, unknown
 from inductdb.store.names import Unmatched, feature_text, fold
+from inductdb.store.progress import progress
 from inductdb.store.spaces import Space
 
 IS_DEFAULT = "(e.kind, e.name) IN (SELECT kind, name FROM store.defaults) AS default"
@@ -52,6 +53,7 @@ def stored(db: Database, what: str) -> pd.DataFrame:
     return frame(db, LISTS[what])
 
 
+@progress("Reading")
 def show(db: Database, name: str, *, space: str | None = None, top: int = 10) -> pd.DataFrame:
     """The facts about all that has this name. For an item: its features and nearest items."""
     entries = [] if space else [e for k in HOW_TO_ADD if (e := catalogue.lookup(db, k, name))]

@@ -45,8 +45,9 @@ def tidy(text: str) -> str:
 
 
 def fold(name: str) -> str:
-    """The stored form of a name: case, spaces and underscores make no difference."""
-    return tidy(name.lower().replace("_", " "))
+    """The stored form of a name: case, spaces, underscores and a full stop make no difference."""
+    plain = unicodedata.normalize("NFKC", name).lower().replace("_", " ")
+    return tidy(plain).rstrip(". ")
 
 
 def without_sense(name: str) -> str:

@@ -105,6 +105,8 @@ def _carry_over(db: Database, summary: Summary) -> None:
     if not earlier:
         return
     versions = {"new": summary.entry.id, "old": earlier}
+    # The planner has not seen the new rows, and would take a million of them for one.
+    db.execute("SET LOCAL enable_nestloop = off")
     db.execute(f"CREATE TEMP TABLE same AS {SAME_ROWS}", versions)
     db.execute("ANALYZE same")
     summary.stored["responses carried over"] = db.execute(
@@ -148,4 +150,4 @@ def _carry_over(db: Database, summary: Summary) -> None:
         """,
         versions,
     )
-    db.execute("DROP TABLE same")
+    db.execute("DROP TABLE same; RESET enable_nestloop")

@@ -7,7 +7,7 @@ import platformdirs
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, unknown
 
 
 class Endpoint(BaseModel):
@@ -36,6 +36,13 @@ class Settings(BaseSettings):
     @property
     def cache(self) -> Path:
         return self.home.expanduser() / "cache"
+
+    def endpoint(self, name: str) -> Endpoint:
+        if name not in self.endpoints:
+            variable = f"INDUCTDB_ENDPOINTS__{name.upper()}"
+            fix = f"Set {variable}__URL and {variable}__KEY, or leave it to a worker with --queue."
+            raise unknown("endpoint", name, self.endpoints, fix)
+        return self.endpoints[name]
 
 
 def settings() -> Settings:

@@ -24,7 +24,7 @@ QUIET = [
 
 @pytest.fixture
 def play(tmp_path):
-    """Plays a page. `answer` gets a trial's text, or its options, and gives a rating or an option."""
+    """Plays a page. `answer` turns a trial's text into a rating, or its options into one."""
     if not (shutil.which("chromium") and MODULES.exists()) and not os.environ.get("CI"):
         pytest.skip("needs chromium, and `npm install --prefix tests/browser`")
 

@@ -1,4 +1,4 @@
-"""`kill -9` at random moments. `FAULT_KILLS=100 pytest tests/test_faults.py` is the long version."""
+"""`kill -9` at random moments. With `FAULT_KILLS=100` it is the long version."""
 
 import os
 import random

@@ -75,8 +75,10 @@ TAMPERING = [
     "INSERT INTO store.vectors VALUES (2, 'c', '{1,1}')",
     "INSERT INTO store.item_forms VALUES (4, 'alias', 'a', 'b')",
     "INSERT INTO store.set_responses VALUES (5, 0, 7, 0, 99, 0, false)",
-    "INSERT INTO store.entries (kind, name, version, digest, details) VALUES ('set', 'theirs', 2, '', '{}')",
-    "INSERT INTO store.entries (kind, name, version, digest, details, owner) VALUES ('set', 'x', 1, '', '{}', 'inductdb')",
+    "INSERT INTO store.entries (kind, name, version, digest, details) VALUES ('set', "
+    "'theirs', 2, '', '{}')",
+    "INSERT INTO store.entries (kind, name, version, digest, details, owner) VALUES "
+    "('set', 'x', 1, '', '{}', 'inductdb')",
     "UPDATE store.arguments SET conclusion = 'x'",
     "UPDATE store.batches SET state = 'cancelled'",
     "UPDATE store.batches SET state = 'done' WHERE state = 'pending'",

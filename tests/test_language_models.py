@@ -17,7 +17,10 @@ from inductdb.workers.neural import pretrained
 from .helpers import arguments, count, local_server, save, scores, tiny_classifier, wait_for
 
 KEY = "sk-a-secret-key"
-QUESTION = 'We know that robins have property X. Does this mean that geese have property X? Please answer "Yes" or "No."'
+QUESTION = (
+    "We know that robins have property X. Does this mean that geese have property X? "
+    'Please answer "Yes" or "No."'
+)
 
 
 @pytest.fixture(autouse=True)

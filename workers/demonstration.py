@@ -10,7 +10,7 @@ from inductdb.store.database import Database, connect
 from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.exports import export, table
 from inductdb.store.output import write_table
-from inductdb.store.progress import log
+from inductdb.store.progress import log, progress
 from inductdb.store.reports.sets import report
 from inductdb.store.starter import import_starter, starter_categories
 from inductdb.store.stimuli.generation import generate
@@ -23,6 +23,7 @@ EFFECTS = [
 ]
 
 
+@progress("Running the demo")
 def demo(out: str | Path = "inductdb-demo") -> tuple[pd.DataFrame, pd.DataFrame]:
     """Write a report and sample files to a folder. Returns some scores, and verdicts on effects."""
     with tempfile.TemporaryDirectory() as home:

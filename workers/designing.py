@@ -24,6 +24,7 @@ from inductdb.workers.specs import Built, build
 ENOUGH = 0.9
 
 
+@progress("Designing")
 def design(
     db: Database,
     models: Sequence[str],

@@ -11,7 +11,7 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from inductdb.store.errors import InductDBError, unknown
+from inductdb.store.errors import InductDBError
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
 from inductdb.workers.machine import Machine
@@ -27,11 +27,7 @@ class NoAnswer(Exception):
 
 class Client:
     def __init__(self, name: str, model: str, machine: Machine) -> None:
-        endpoints = settings().endpoints
-        if name not in endpoints:
-            variable = f"INDUCTDB_ENDPOINTS__{name.upper()}"
-            raise unknown("endpoint", name, endpoints, f"Set {variable}__URL and {variable}__KEY.")
-        self.name, self.model, self.endpoint = name, model, endpoints[name]
+        self.name, self.model, self.endpoint = name, model, settings().endpoint(name)
         self.abandoned = machine.abandoned
         self.key = self.endpoint.key.get_secret_value().strip() if self.endpoint.key else ""
         self.session = requests.Session()

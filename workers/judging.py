@@ -10,6 +10,7 @@ from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.importers.arguments import split_premises
 from inductdb.store.names import fold, several, tidy
+from inductdb.store.progress import progress
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
 from inductdb.workers.arguments import Arguments
@@ -49,6 +50,7 @@ def compute_item(db: Database, name: str, space: str | None = None) -> None:
         ensure_vectors(db, [(verifier, [verifier.vocabulary().match(fold(name))])], Machine())
 
 
+@progress("Judging")
 def judge(
     db: Database,
     argument: str,

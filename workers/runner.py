@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
@@ -43,15 +44,29 @@ class Runner:
         self._model = lru_cache(maxsize=4)(self._build)
 
     def run_job(self, job: int) -> None:
-        """Work through a job, and wait for the batches of it that others hold."""
-        status = list_jobs(self.db, job).iloc[0]
-        with progress(status["description"], status["total"]) as advance:
-            shown = 0
+        """Work through a job, and wait for the batches of it that others hold.
+
+        One batch is stored while the next is computed, which keeps Postgres and Python both busy.
+        """
+        status, shown = list_jobs(self.db, job).iloc[0], 0
+        with (
+            progress(status["description"], status["total"]) as advance,
+            ThreadPoolExecutor(1) as writer,
+        ):
+            storing: Future[None] = writer.submit(lambda: None)
             while status["state"] in ("waiting", "running"):
                 advance(status["done"] - shown)
                 shown = status["done"]
-                if not self.run_next(job):
+                if lease := claim(self.db, self.name, self.lease_seconds, job):
+                    # Here a failure would only happen again.
+                    with self._attempt(lease, last_try=True), self._renewing(lease):
+                        results = self._compute(lease.batch)
+                        wait([storing])
+                        storing = writer.submit(self._store_apart, lease, *results)
+                elif storing.done():
                     time.sleep(0.1)
+                else:
+                    storing.result()
                 status = list_jobs(self.db, job).iloc[0]
         if status["state"] == "failed":
             raise InductDBError(
@@ -62,16 +77,25 @@ class Runner:
         if status["state"] != "done":
             raise InductDBError(f"Job {job} was {status['state']}.")
 
-    def run_next(self, job: int | None = None) -> bool:
-        """Run one batch, of a job or from the queue. False when there is none to claim."""
-        lease = claim(self.db, self.name, self.lease_seconds, job)
-        if lease is None:
-            return False
+    def run_next(self) -> bool:
+        """Run one queued batch. False when there is none for this worker."""
+        if lease := claim(self.db, self.name, self.lease_seconds):
+            with self._attempt(lease, last_try=False):
+                with self._renewing(lease):
+                    store, precision = self._compute(lease.batch)
+                with lease.finishing(precision):
+                    store()
+        return lease is not None
+
+    def _store_apart(self, lease: Lease, store: Store, precision: str | None) -> None:
+        with self.db, self._attempt(lease, last_try=True), lease.finishing(precision):
+            store()
+
+    @contextmanager
+    def _attempt(self, lease: Lease, last_try: bool) -> Iterator[None]:
+        """Records on the batch whatever goes wrong with it."""
         try:
-            with self._renewing(lease):
-                store, precision = self._compute(lease.batch)
-            with lease.finishing(precision):
-                store()
+            yield
         except LeaseLost:
             log.warning("Batch %d was cancelled or ran out of time here.", lease.batch.id)
         except DATABASE_DOWN as error:
@@ -79,16 +103,14 @@ class Runner:
                 lease.fail(str(error), for_good=False)
         except Exception as error:
             expected = isinstance(error, InductDBError)
-            if job is None:
+            if not last_try:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
-            # On this machine it would only fail again. Another worker may do better.
-            lease.fail(str(error) if expected else repr(error), for_good=job is not None)
+            lease.fail(str(error) if expected else repr(error), for_good=last_try)
         except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
             self.db.close()
             with suppress(*DATABASE_DOWN):
                 lease.hand_back()
             raise
-        return True
 
     @contextmanager
     def _renewing(self, lease: Lease) -> Iterator[None]:

@@ -13,7 +13,8 @@ from inductdb.store.jobs.routing import Needs
 from inductdb.store.jobs.status import check_job
 from inductdb.store.names import several
 from inductdb.store.predictions import reasons, register
-from inductdb.store.progress import log
+from inductdb.store.progress import log, progress
+from inductdb.store.settings import settings
 from inductdb.store.spaces import Space
 from inductdb.workers.machine import Machine, require_torch
 from inductdb.workers.planning import plan_inputs, plan_predictions, plan_vectors
@@ -23,6 +24,7 @@ from inductdb.workers.specs import Built, build
 REASONS_SHOWN = 10
 
 
+@progress("Scoring")
 def score(
     db: Database,
     sets: str | Sequence[str],
@@ -40,8 +42,6 @@ def score(
     chosen = {b.label: b for b in (build(db, spec, machine) for spec in several(models))}
     if not (entries and chosen):
         raise InputError("Name at least one set and one model.")
-    if not queue and any("torch" in built.model.needs().requires for built in chosen.values()):
-        require_torch()
     wanted = {label: _wanted(db, [e.id for e in entries], b) for label, b in chosen.items()}
     rows, ids = [], {}
     with db.transaction():
@@ -53,7 +53,7 @@ def score(
             total = sum(map(count, wanted[label].values()))
             rows.append((label, built.record.fingerprint[:12], total, total - missing, missing))
         names = ", ".join(entry.name for entry in entries)
-        job = plan.submit(f"score {names} with {'; '.join(chosen)}", queue)
+        job = submit(plan, f"score {names} with {'; '.join(chosen)}", queue)
     start(db, job, queue, machine)
     columns = ["model", "fingerprint", "wanted", "cached", "queued" if queue else "computed"]
     unscored = [_report(db, chosen[label], ids[label], wanted[label]) for label in chosen]
@@ -61,6 +61,16 @@ def score(
         if any(entry.details["worded"] for entry in entries) and not built.record.reads_property:
             log.warning("%s cannot use worded properties, and takes them as blank.", label)
     return pd.DataFrame(rows, columns=columns).assign(unscored=unscored, job=job)
+
+
+def submit(plan: Plan, description: str, queue: bool) -> int | None:
+    """Work that is to run here is refused before it is stored, if this machine cannot do it."""
+    for need in [] if queue else plan.requirements():
+        if need == "torch":
+            require_torch()
+        if need.startswith("the endpoint "):
+            settings().endpoint(need.removeprefix("the endpoint "))
+    return plan.submit(description, queue)
 
 
 def start(db: Database, job: int | None, queue: bool, machine: Machine) -> None:
@@ -79,7 +89,7 @@ def ensure_vectors(db: Database, needed: list[tuple[Space, list[str]]], machine:
         with db.transaction():
             plan = Plan(db)
             plan_inputs(plan, needed)
-            job = plan.submit("compute vectors", queue=False)
+            job = submit(plan, "compute vectors", queue=False)
         start(db, job, False, machine)
 
 

@@ -9,6 +9,7 @@ from inductdb.store.database import Database
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
 from inductdb.store.jobs.plans import PREDICTIONS
 from inductdb.store.participants import pseudonyms
+from inductdb.store.progress import progress
 
 PARTS = (
     "set_responses",
@@ -31,6 +32,7 @@ def _versions(db: Database, kind: str, name: str) -> list[int]:
     return db.column("SELECT id FROM store.entries WHERE (kind, name) = (%s, %s)", [kind, name])
 
 
+@progress("Removing")
 def remove(db: Database, kind: str, name: str) -> int:
     """Remove every version of a set, with its human data, or of anything else that no model uses.
 
@@ -86,6 +88,7 @@ def remove_participant(
     return len(found)
 
 
+@progress("Withdrawing")
 def withdraw(db: Database, what: str, name: str) -> int:
     """Delete the results of a `batch`, `model` or `space`, and all that was computed from them.
 

@@ -31,6 +31,7 @@ def evaluate(
     return notes_last(pd.concat(parts, ignore_index=True))
 
 
+@progress("Evaluating")
 def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
     """The human data alone: noise ceilings for ratings, and binomial tests for choices."""
     found = []

@@ -11,6 +11,7 @@ from inductdb.store import catalogue, limits
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.output import replacing
+from inductdb.store.progress import progress
 from inductdb.store.sentences import Wording
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
@@ -35,6 +36,7 @@ QUESTIONS = {
 }
 
 
+@progress("Writing the experiment")
 def export_experiment(
     db: Database,
     name: str,

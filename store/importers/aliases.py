@@ -7,6 +7,7 @@ from inductdb.store.database import Database
 from inductdb.store.errors import listing
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.spaces import Space, add_space
 
@@ -14,6 +15,7 @@ FORMS = ("alias", "plural", "display")
 RESCORE = "Scores on the version before are now in `score_history`. `inductdb score` renews them."
 
 
+@progress("Importing")
 def import_aliases(
     db: Database, source: Source, space: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:

@@ -11,6 +11,7 @@ from inductdb.store.database import Database
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 from inductdb.store.sets import Stimuli, add_set
@@ -24,6 +25,7 @@ LABELS = {
 MOST_OPTIONS = 3
 
 
+@progress("Importing")
 def import_arguments(
     db: Database,
     source: Source,

@@ -10,13 +10,15 @@ from inductdb.store.bulk import content_digest, copy_frame
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.importers.aliases import RESCORE
-from inductdb.store.importers.norms import ITEM_HEADERS
+from inductdb.store.importers.norms import ITEM_HEADERS, REMARKS
 from inductdb.store.importers.summary import Summary
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 from inductdb.store.taxonomies import contents_of
 
 
+@progress("Importing")
 def import_categories(
     db: Database, source: Source, name: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:
@@ -42,7 +44,8 @@ def import_categories(
         "typicality ratings": int(memberships["typicality"].count()),
     }
     left_out = {f"other columns ({', '.join(ignored)})": len(ignored)}
-    notes = [RESCORE] if new and entry.version > 1 else []
+    notes = [f"The levels are: {', '.join(table.headers[level] for level in levels)}."]
+    notes += [RESCORE] * (new and entry.version > 1)
     return Summary(entry, new, stored, left_out, notes, dry_run)
 
 
@@ -51,8 +54,7 @@ def _layout(table: Table) -> tuple[int, list[int], list[str]]:
     named = table.find(*ITEM_HEADERS, "exemplar", "member")
     first, typicality = named or 0, table.find("typicality")
     others = [column for column in range(len(table.keys)) if column not in (first, typicality)]
-    remarks = ("note", "notes", "comment", "comments", "source", "id", "plural")
-    levels = [c for c in others if table.keys[c] not in remarks and not table.is_numeric(c)]
+    levels = [c for c in others if table.keys[c] not in REMARKS and not table.is_numeric(c)]
     if named is None and not any(table.keys[level].startswith("category") for level in levels):
         table.require("item", fix="Use the header item, category.")
     if not levels:

@@ -11,13 +11,17 @@ from inductdb.store.errors import InputError
 from inductdb.store.importers.aliases import RESCORE, read_aliases
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 from inductdb.store.spaces import add_matrix, add_space
 
 ITEM_HEADERS = ("item", "concept", "name", "word")
+REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "source", "id", "plural")
+TOTALS = ("total", "totals", "sum", "mean", "average")
 
 
+@progress("Importing")
 def import_norms(
     db: Database,
     source: Source,
@@ -35,7 +39,8 @@ def import_norms(
     from `threshold` up, by default half the scale.
     """
     table = read_table(source, "item|concept|feature", sheet)
-    matrix, gaps = _long(table) if table.find("feature") is not None else wide(table)
+    matrix, left_out = wide(table) if table.find("feature") is None else (_long(table), {})
+    gaps = int(matrix.isna().to_numpy().sum())
     values = matrix.fillna(0).to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
     scale = float(values.max()) if scale is None else scale
     threshold = scale / 2 if threshold is None else threshold
@@ -51,7 +56,7 @@ def import_norms(
     if new and entry.version > 1:
         notes.append(RESCORE)
     stored = {"items": len(matrix), "features": matrix.shape[1]}
-    return Summary(entry, new, stored, notes=notes, dry_run=dry_run)
+    return Summary(entry, new, stored, left_out, notes, dry_run)
 
 
 def check_size(table: Table, rows: int, columns: int) -> None:
@@ -62,11 +67,12 @@ def check_size(table: Table, rows: int, columns: int) -> None:
         )
 
 
-def wide(table: Table) -> tuple[pd.DataFrame, int]:
-    """A row for each item and a column for each feature, with the number of gaps."""
+def wide(table: Table) -> tuple[pd.DataFrame, dict[str, int]]:
+    """A row for each item and a column for each feature, and counts of what is left out."""
     named = [c for c in range(len(table.keys)) if table.keys[c] in ("", *ITEM_HEADERS)]
     first = named[0] if named and not table.is_numeric(named[0]) else 0
-    columns = [column for column in range(len(table.headers)) if column != first]
+    others = [column for column in range(len(table.keys)) if column != first]
+    columns = [column for column in others if table.keys[column] not in REMARKS]
     if not columns or table.is_numeric(first):
         raise InputError(
             f"{table.source} needs a column of item names and then a column for each feature, "
@@ -83,11 +89,16 @@ def wide(table: Table) -> tuple[pd.DataFrame, int]:
             f"{table.source} has numbers for a header. Add a row that names the columns."
         )
     check_size(table, len(items), len(features))
-    values = table.block(columns)
-    return pd.DataFrame(values, items, features), int(np.isnan(values).sum())
+    matrix = pd.DataFrame(table.block(columns), items, features)
+    footer = matrix.index.isin(TOTALS) & (np.arange(len(items)) >= max(2, len(items) - 2))
+    left_out = {
+        "rows of totals": int(footer.sum()),
+        "columns of remarks": len(others) - len(columns),
+    }
+    return matrix[~footer], left_out
 
 
-def _long(table: Table) -> tuple[pd.DataFrame, int]:
+def _long(table: Table) -> pd.DataFrame:
     item_column, feature_column = table.require(*ITEM_HEADERS), table.require("feature")
     value_column = table.find("value")
     if value_column is None:
@@ -109,4 +120,4 @@ def _long(table: Table) -> tuple[pd.DataFrame, int]:
     check_size(table, len(items), len(names))
     matrix = np.zeros((len(items), len(names)), np.float32)
     matrix[rows, columns] = values
-    return pd.DataFrame(matrix, items, names), int(np.isnan(values).sum())
+    return pd.DataFrame(matrix, items, names)

@@ -15,6 +15,7 @@ from inductdb.store.importers.arguments import (
 from inductdb.store.importers.matching import SetIndex
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 
@@ -33,6 +34,7 @@ NOT_MODELS = [
 ]
 
 
+@progress("Importing")
 def import_predictions(
     db: Database,
     source: Source,

@@ -51,9 +51,9 @@ class ResponseFile:
         self._drop_qualtrics_rows()
         if self.layout.stimulus:
             return self._long(self.table.require(self.layout.stimulus, fix="Check --stimulus."))
-        questions = self._questions()
         column = self.table.find(*STIMULI)
-        if column is not None and not (questions and self.table.find(*VALUES) is None):
+        questions = self._questions() if column is None or self.table.find(*VALUES) is None else {}
+        if column is not None and not questions:
             return self._long(column)
         if not questions:
             raise InputError(

@@ -14,6 +14,7 @@ from inductdb.store.importers.matching import SetIndex
 from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile
 from inductdb.store.importers.summary import Summary
 from inductdb.store.participants import pseudonyms
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import header_key
 
@@ -28,6 +29,7 @@ TYPES: dict[str, type] = {
 }
 
 
+@progress("Importing")
 def import_responses(
     db: Database,
     sources: Source | list[Source],

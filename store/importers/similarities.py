@@ -7,11 +7,13 @@ from inductdb.store.database import Database
 from inductdb.store.errors import InputError, listing
 from inductdb.store.importers.norms import check_size, wide
 from inductdb.store.importers.summary import Summary
+from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 from inductdb.store.spaces import add_matrix, add_space
 
 
+@progress("Importing")
 def import_similarities(
     db: Database,
     source: Source,

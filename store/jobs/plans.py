@@ -113,6 +113,10 @@ class Plan:
         self.batches.add(batch_id)
         return batch_id
 
+    def requirements(self) -> list[str]:
+        query = "SELECT DISTINCT unnest(requires) FROM store.batches WHERE id = ANY (%s)"
+        return self.db.column(query, [sorted(self.batches)])
+
     def submit(self, description: str, queue: bool) -> int | None:
         """The new job's id, or None when there is nothing to do."""
         if not self.batches:

@@ -96,7 +96,7 @@ class Hybrid(Overlap):
 
     probability: ClassVar[bool] = False
 
-    k: float = Field(0.9, ge=0, le=1)
+    k: float = Field(0.9, ge=0, le=2)
 
     def exponent(self) -> float:
         return self.k

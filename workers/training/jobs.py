@@ -16,8 +16,8 @@ from inductdb.store.jobs.routing import Needs
 from inductdb.store.names import several
 from inductdb.store.progress import log
 from inductdb.workers.embeddings import import_embedding
-from inductdb.workers.machine import Machine, has_torch, require_torch
-from inductdb.workers.scoring import start
+from inductdb.workers.machine import Machine, has_torch
+from inductdb.workers.scoring import start, submit
 from inductdb.workers.specs import first_problem
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.recipe import Recipe
@@ -83,8 +83,6 @@ def _train(
         recipe = kind(**options)
     except ValidationError as error:
         raise InputError(f"Cannot train: {first_problem(error)}.") from None
-    if not queue:
-        require_torch()
     spec = json.dumps([recipe.kind, recipe.model_dump()])
     with db.transaction():
         taken = catalogue.lock_name(db, recipe.makes, recipe.name)
@@ -99,6 +97,6 @@ def _train(
         )
         if not plan.batches:
             plan.add("training", spec, 1, Needs(("torch",), recipe.gpu))
-        job = plan.submit(f"train {recipe.kind} {recipe.name}", queue)
+        job = submit(plan, f"train {recipe.kind} {recipe.name}", queue)
     start(db, job, queue, Machine(device))
     return None if queue else catalogue.find(db, recipe.makes, recipe.name)
