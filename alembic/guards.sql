@@ -1,36 +1,49 @@
 -- Who may do what, enforced by Postgres. `db upgrade` applies this file after the migrations.
 --
 -- Triggers do the work of row-level security, which would rule out COPY. Those on big tables
--- run once a statement. No function here has more rights than its caller.
+-- run once a statement. No function here has more rights than its caller, and each fixes its
+-- search path, so that a user's temporary table cannot stand in for a real one.
 
-CREATE OR REPLACE FUNCTION store.is_admin() RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION store.is_admin() RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT pg_has_role(session_user, 'inductdb_admin', 'MEMBER')
         OR pg_has_role(session_user, (SELECT nspowner FROM pg_namespace WHERE nspname = 'store'),
             'MEMBER')
 $$;
 
+CREATE OR REPLACE FUNCTION store.acts_for(who text) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT store.is_admin()
+        OR (who = session_user AND pg_has_role(session_user, 'inductdb_member', 'MEMBER'))
+$$;
+
 CREATE OR REPLACE VIEW store.held_batches AS
 SELECT * FROM store.batches WHERE state = 'running' AND login = session_user;
 
--- A worker acts for the user whose training it holds.
-CREATE OR REPLACE FUNCTION store.acts_for(who text) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT store.is_admin()
-        OR (who = session_user AND pg_has_role(session_user, 'inductdb_member', 'MEMBER'))
-        OR EXISTS (SELECT FROM store.held_batches WHERE work = 'training' AND owner = who)
+-- A worker may store, for the user who asked, the one space or network that it is training.
+CREATE OR REPLACE FUNCTION store.writes_for(who text, of_kind text, of_name text) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT store.acts_for(who) OR of_kind IN ('space', 'network') AND EXISTS (
+        SELECT FROM store.held_batches
+        WHERE owner = who AND CASE WHEN work = 'training' THEN spec::json -> 1 ->> 'name' END = of_name
+    )
 $$;
 
 -- A name belongs to whoever made its first version.
 CREATE OR REPLACE FUNCTION store.name_owner(of_kind text, of_name text) RETURNS text
-LANGUAGE sql STABLE AS $$
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT owner FROM store.entries WHERE (kind, name) = (of_kind, of_name) ORDER BY id LIMIT 1
 $$;
 
-CREATE OR REPLACE FUNCTION store.owns_entry(entry int) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT store.acts_for(store.name_owner(kind, name)) FROM store.entries WHERE id = entry
+CREATE OR REPLACE FUNCTION store.owns_entry(entry int) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT store.writes_for(store.name_owner(kind, name), kind, name)
+    FROM store.entries WHERE id = entry
 $$;
 
 -- guard(keys, condition, message): each distinct value of the keys must meet the condition.
-CREATE OR REPLACE FUNCTION store.guard() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION store.guard() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE refused boolean;
 BEGIN
     IF store.is_admin() THEN RETURN NULL; END IF;
@@ -50,11 +63,12 @@ DECLARE
     held CONSTANT text := 'results can be stored only for a batch that you hold';
 BEGIN
     FOR rule IN SELECT * FROM (VALUES
-        ('entries', '{INSERT,DELETE}', 'kind, name, owner',
-            'store.acts_for(coalesce(store.name_owner(c.kind, c.name), c.owner))'
-            ' AND (store.acts_for(c.owner) OR c.owner <> ALL (ARRAY('
-            ' SELECT owner FROM store.entries WHERE (kind, name) = (c.kind, c.name))))',
+        ('entries', '{INSERT}', 'id, kind, name, owner',
+            'store.owns_entry(c.id) AND store.writes_for(c.owner, c.kind, c.name)',
             'that name belongs to another user, so choose another'),
+        ('entries', '{DELETE}', 'kind, name',
+            'store.acts_for((SELECT owner FROM (TABLE changed UNION ALL TABLE store.entries) e'
+            ' WHERE (kind, name) = (c.kind, c.name) ORDER BY id LIMIT 1))', yours),
         ('spaces item_forms memberships sets set_rows set_responses', '{INSERT,UPDATE,DELETE}',
             'entry_id', 'store.owns_entry(c.entry_id)', yours),
         ('imported_models', '{INSERT,DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
@@ -63,8 +77,19 @@ BEGIN
             ' WHERE id = c.imported_id))', yours),
         ('removed_participants', '{INSERT,DELETE}', 'set_name',
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
-        ('matrices labels batches', '{INSERT}', 'owner', 'store.acts_for(c.owner)', yours),
-        ('jobs', '{INSERT,UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
+        ('matrices', '{INSERT}', 'owner',
+            'store.acts_for(c.owner) OR c.owner IN'
+            ' (SELECT owner FROM store.held_batches WHERE work = ''training'')', yours),
+        ('vectors feature_embeddings', '{DELETE}', 'matrix_id',
+            'c.matrix_id NOT IN (SELECT matrix_id FROM store.spaces)', yours),
+        ('arguments choice_lists', '{INSERT}', 'min(id) AS low, max(id) AS high, count(*) AS n',
+            'c.n = 0 OR c.high - c.low < c.n AND c.low > 0'
+            ' AND (c.low = 1 OR EXISTS (SELECT FROM store.%s WHERE id = c.low - 1))',
+            'new ids must follow the last one'),
+        ('llm_replies', '{INSERT}', 'batch_id',
+            'store.acts_for(session_user) OR c.batch_id IN'
+            ' (SELECT id FROM store.batches WHERE login = session_user)', held),
+        ('jobs', '{UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
         ('job_batches', '{INSERT,DELETE}', 'job_id',
             'store.acts_for((SELECT owner FROM store.jobs WHERE id = c.job_id))', yours),
         ('vectors', '{INSERT}', 'matrix_id, item, batch_id',
@@ -85,13 +110,14 @@ BEGIN
                 ' FOR EACH STATEMENT EXECUTE FUNCTION store.guard(%L, %L, %L)',
                 'guard_' || lower(event), event, rule.name,
                 CASE event WHEN 'INSERT' THEN 'NEW' ELSE 'OLD' END,
-                rule.keys, rule.condition, rule.message
+                rule.keys, format(rule.condition, rule.name), rule.message
             );
         END LOOP;
     END LOOP;
 END $$;
 
-CREATE OR REPLACE FUNCTION store.guard_batch() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION store.guard_batch() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     free CONSTANT boolean :=
         OLD.state = 'pending' OR (OLD.state = 'running' AND OLD.lease_until < clock_timestamp());
@@ -100,13 +126,17 @@ DECLARE
         WHERE batch_id = OLD.id AND j.owner = session_user
     );
 BEGIN
+    IF NEW.lease_until > clock_timestamp() + interval '1 day' THEN
+        RAISE insufficient_privilege USING MESSAGE = 'a lease can last a day at most';
+    END IF;
     IF store.is_admin()
         -- Reporting on a batch that one holds.
-        OR (OLD.state = 'running' AND OLD.login = session_user
+        OR (OLD.state = 'running' AND OLD.login = session_user AND NEW.login = session_user
             AND NEW.state IN ('running', 'pending', 'done', 'failed'))
         -- Claiming a free one, or giving up on one whose worker is gone.
         OR (free AND NEW.state = 'running' AND NEW.login = session_user
-            AND (in_my_job OR pg_has_role(session_user, 'inductdb_worker', 'MEMBER')))
+            AND (pg_has_role(session_user, 'inductdb_worker', 'MEMBER')
+                OR in_my_job AND (OLD.work <> 'training' OR OLD.owner = session_user)))
         OR (free AND OLD.state = 'running' AND NEW.state IN ('pending', 'failed'))
         -- Queueing one's own, or cancelling it when no other job wants it.
         OR (in_my_job AND to_jsonb(NEW) - 'queued' = to_jsonb(OLD) - 'queued')
@@ -145,23 +175,34 @@ GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaul
 TO inductdb_worker;
 GRANT SELECT, INSERT, UPDATE, DELETE ON store.workers TO inductdb_worker;
 
-GRANT INSERT ON store.predictions, store.choice_predictions, store.vectors, store.llm_replies,
-    store.files, store.feature_embeddings, store.entries, store.matrices, store.spaces,
-    store.item_forms
+-- Ids, owners, dates and states are left to their defaults, so that none can be forged.
+GRANT INSERT ON store.predictions, store.choice_predictions, store.vectors, store.files,
+    store.feature_embeddings, store.spaces, store.item_forms
+TO inductdb_member, inductdb_worker;
+GRANT INSERT (kind, name, version, digest, details, owner) ON store.entries
+TO inductdb_member, inductdb_worker;
+GRANT INSERT (digest, kind, features, details, owner) ON store.matrices
+TO inductdb_member, inductdb_worker;
+GRANT INSERT (fingerprint, batch_id, prompt, reply, readable) ON store.llm_replies
 TO inductdb_member, inductdb_worker;
 GRANT UPDATE (state, attempt, failures, lease_until, worker, login, precision, error, started_at,
     finished_at) ON store.batches
 TO inductdb_member, inductdb_worker;
 
-GRANT INSERT ON store.memberships, store.arguments, store.choice_lists, store.models, store.labels,
-    store.jobs, store.batches, store.job_batches
+GRANT INSERT ON store.arguments, store.choice_lists TO inductdb_member;
+GRANT INSERT (fingerprint, kind, reads_property, compares, fitted_on) ON store.models
 TO inductdb_member;
-GRANT INSERT, DELETE ON store.sets, store.set_rows, store.set_responses, store.imported_models,
-    store.imported_scores, store.removed_participants
+GRANT INSERT (label, model_id, spec, sources, pinned) ON store.labels TO inductdb_member;
+GRANT INSERT (description) ON store.jobs TO inductdb_member;
+GRANT INSERT (work, spec, size, model_id, targets, matrix_id, items, needs, requires, gpu, turn)
+ON store.batches TO inductdb_member;
+GRANT INSERT (entry_id, name, digest), DELETE ON store.imported_models TO inductdb_member;
+GRANT INSERT, DELETE ON store.memberships, store.sets, store.set_rows, store.set_responses,
+    store.imported_scores, store.removed_participants, store.job_batches
 TO inductdb_member;
 GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
-GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.memberships,
-    store.predictions, store.choice_predictions, store.job_batches
+GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.matrices, store.vectors,
+    store.feature_embeddings, store.predictions, store.choice_predictions
 TO inductdb_member;
 GRANT UPDATE (excluded) ON store.set_responses TO inductdb_member;
 GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;

@@ -117,6 +117,9 @@ def responses(
     graded: Annotated[
         tuple[float, float] | None, Option(help="The ends of a scale from option 1 to option 2.")
     ] = None,
+    reattach: Annotated[
+        bool, Option("--reattach", help="Give a corrected row the answers to its old wording.")
+    ] = False,
     sheet: Sheet = None,
     dry_run: DryRun = False,
 ) -> None:
@@ -134,6 +137,7 @@ def responses(
         exclude=exclude,
         options=options.split(",") if options else None,
         graded=graded,
+        reattach=reattach,
         sheet=sheet,
         dry_run=dry_run,
     )

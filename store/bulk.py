@@ -123,4 +123,5 @@ def _series(cells: list[Any], postgres_type: str) -> pd.Series:
         return pd.Series(cells, dtype=None if cells else object)
     array = pa.array(cells, ARROW_TYPES[postgres_type])
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    return array.to_pandas(types_mapper=nullable.get if array.null_count else None)
+    gaps = array.null_count and array.type in nullable
+    return array.to_pandas(types_mapper=nullable.get if gaps else None)

@@ -1,11 +1,11 @@
 """The connection to a store."""
 
-import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg import sql
@@ -42,10 +42,12 @@ class Database:
     @property
     def public_url(self) -> str:
         """The address without a lab's password, which clients can get from `~/.pgpass`."""
-        if self.server:
+        options = conninfo_to_dict(self.url)
+        public = {key: value for key, value in options.items() if "password" not in key}
+        if self.server or public == options:
             return self.url
-        in_front = re.sub(r"(://[^:/@]*):[^@/]*@", r"\1@", self.url)
-        return re.sub(r"password=('(\\.|[^'])*'|[^&\s]*)&?", "", in_front).rstrip("?& ")
+        user, database = (quote(str(public.pop(key, "")), safe="") for key in ("user", "dbname"))
+        return f"postgresql://{user}@/{database}?{urlencode(public, quote_via=quote)}"
 
     @property
     def connection(self) -> psycopg.Connection[Any]:

@@ -60,9 +60,11 @@ def _download(db: Database, digest: str, file: BinaryIO) -> None:
     check = hashlib.sha256()
     query = "SELECT data FROM store.files WHERE (digest, part) = (%s, %s)"
     for part in count():
+        if check.hexdigest() == digest:
+            return
         if not (row := db.connection.execute(query, [digest, part], binary=True).fetchone()):
-            break
+            raise InductDBError(
+                f"The stored file {digest} is missing or damaged. Restore a backup."
+            )
         check.update(row.data)
         file.write(row.data)
-    if check.hexdigest() != digest:
-        raise InductDBError(f"The stored file {digest} is missing or damaged. Restore a backup.")

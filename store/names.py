@@ -104,7 +104,7 @@ class Vocabulary:
             if candidate in self.known:
                 return self.known[candidate]
         if self.open_ended:
-            return next(singulars(bare), bare) if bare != name else name
+            return bare
         for candidate in candidates:
             if len(senses := self.senses.get(candidate, [])) > 1:
                 raise Unmatched(f"{name!r} is ambiguous: it could be {listing(senses)}")

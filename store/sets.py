@@ -132,7 +132,8 @@ def _carry_over(db: Database, summary: Summary) -> None:
             WHERE entry_id = ANY (%(old)s) ORDER BY name, id DESC
         )
         INSERT INTO store.imported_models (entry_id, name, digest)
-        SELECT %(new)s, name, digest FROM old WHERE entry_id IN (SELECT entry_id FROM same)
+        SELECT %(new)s, name, encode(sha256((digest || %(new)s)::bytea), 'hex')
+        FROM old WHERE entry_id IN (SELECT entry_id FROM same)
         """,
         versions,
     )

@@ -74,7 +74,8 @@ def test_the_documented_plug_in_is_the_tested_one():
 def test_links_and_names_lead_somewhere(page):
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (linked := page.parent / target if target else page).exists(), target
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

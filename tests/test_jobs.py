@@ -51,12 +51,12 @@ def test_two_workers_store_what_scoring_here_does(starter, plugin, spawn, tmp_pa
     )
 
 
-def test_jobs_says_when_no_worker_can_take_one_and_it_starts_without_its_messages(starter, spawn):
+def test_a_job_waits_for_a_worker_and_starts_without_its_messages(starter, spawn, cli):
     workers.score(starter, "starter", "overlap", queue=True)
     assert "no worker can take" in store.list_jobs(starter)["note"].item()
     assert starter.execute("DELETE FROM pgmq.q_inductdb").rowcount == 1
     spawn("worker", "--device", "cpu")
-    assert settled(starter) == ["done"]
+    assert '"done",14,14' in cli("jobs", "--watch", "--format", "csv").stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

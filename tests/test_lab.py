@@ -17,10 +17,11 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from inductdb import store, workers
-from inductdb.store import files
+from inductdb.store import catalogue, files
 from inductdb.store.database import REVISION
 from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.errors import InductDBError
+from inductdb.store.jobs.leases import claim
 from inductdb.store.migrate import FOLDER, engine
 from inductdb.store.schema import metadata
 
@@ -54,6 +55,8 @@ def owner(login):
     store.import_predictions(member, pd.DataFrame({"id": [0], "gpt": [3]}), "theirs")
     workers.score(member, "theirs", "overlap:space=theirs")
     workers.score(member, "theirs", "projection:space=theirs", queue=True)
+    with member.transaction():
+        catalogue.add(member, "prompt", "theirs", "", {})
     return member
 
 
@@ -79,6 +82,12 @@ TAMPERING = [
     "'theirs', 2, '', '{}')",
     "INSERT INTO store.entries (kind, name, version, digest, details, owner) VALUES "
     "('set', 'x', 1, '', '{}', 'inductdb')",
+    "INSERT INTO store.entries VALUES (-1, 'set', 'theirs', 0, '', '{}')",
+    "CREATE TEMP TABLE pg_namespace AS SELECT 'store' nspname, session_user::regrole nspowner;"
+    " DELETE FROM store.set_responses",
+    "DELETE FROM store.entries WHERE kind = 'prompt'",
+    "DELETE FROM store.vectors",
+    "INSERT INTO store.arguments VALUES (1e18, 'induction', 'a', 'z', '')",
     "UPDATE store.arguments SET conclusion = 'x'",
     "UPDATE store.batches SET state = 'cancelled'",
     "UPDATE store.batches SET state = 'done' WHERE state = 'pending'",
@@ -108,6 +117,30 @@ def test_only_an_owner_or_admin_can_change_data(starter, login, owner, role):
         with pytest.raises(REFUSED):
             attempt()
     assert everything(starter) == before
+
+
+def test_a_training_gives_no_rights_over_its_owners_other_data(login, owner):
+    workers.train_isc_ci(owner, "theirs", queue=True)
+    member, worker = login("member"), login("worker")
+    job = member.value("INSERT INTO store.jobs (description) VALUES ('') RETURNING id")
+    member.execute("INSERT INTO store.job_batches VALUES (%s, 3)", [job])
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        claim(member, "member", 60, job)
+    assert claim(worker, "worker", 60, job).batch.work == "training"
+    with pytest.raises(psycopg.errors.InsufficientPrivilege), worker.transaction():
+        catalogue.add(worker, "set", "theirs", "", {}, owner.value("SELECT session_user::text"))
+
+
+def test_an_owner_can_remove_a_name_that_an_admin_added_to(starter, owner):
+    store.import_norms(owner, norms(a=[7, 0]), "spare")
+    store.import_norms(starter, norms(a=[8, 0]), "spare")
+    assert store.remove(owner, "space", "spare") == 2
+    assert count(starter, "store.vectors WHERE item = 'a'") == 1
+
+
+def test_the_printed_address_has_no_password():
+    db = store.Database("host=h user=me dbname=lab password = 'a b' sslpassword=c")
+    assert db.public_url == "postgresql://me@/lab?host=h"
 
 
 def test_only_the_owner_and_admins_see_a_pseudonym_key(login, owner):

@@ -81,6 +81,14 @@ def test_a_category_without_a_row_is_the_mean_of_its_members(world):
     assert judged(world, "a -> c", "scm") == "the taxonomy has no item 'a'"
 
 
+def test_a_category_means_one_thing_in_the_singular_and_the_plural(db):
+    store.import_norms(db, norms(robin=[1, 1], crow=[1, 0], bird=[0, 1]), "w")
+    store.import_categories(db, pd.DataFrame({"item": ["robin", "crow"], "category": "Birds"}), "t")
+    for spec, expected in (("overlap", 0.707), ("scm", 0.854)):
+        found = [judged(db, f"robin -> {name}", spec) for name in ("bird", "birds", "all birds")]
+        assert found == approx([expected] * 3, abs=1e-3)
+
+
 def test_what_cannot_be_scored_gets_a_reason(world, caplog):
     store.import_arguments(world, arguments("a -> empty", "emptty -> a", "a, b -> c"), "s")
     assert workers.score(world, "s", "contrast")["unscored"].item() == 3
@@ -150,6 +158,8 @@ def test_a_label_is_a_spec_that_names_only_what_is_not_the_default(starter):
         "scm:space=starter,alpha=0.25,taxonomy=other",
     ]
     assert workers.score(starter, "starter", labels)["computed"].sum() == 0
+    assert len(workers.score(starter, "starter", ["context", "context:gamma=1"])) == 1
+    assert workers.score(starter, "starter", "context")["computed"].item() == 0
     store.set_default(starter, "taxonomy", "other")
     assert "scm:space=starter,taxonomy=starter" in scores(starter, "starter", "model")
 

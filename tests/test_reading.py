@@ -238,3 +238,17 @@ def test_a_name_finds_its_item(typed, meant):
 def test_a_name_with_two_senses_lists_both():
     with pytest.raises(Unmatched, match=r"bat \(animal\), bat \(sporting\)"):
         Vocabulary(["bat (animal)", "bat (sporting)"]).match("bat")
+
+
+def test_bookkeeping_in_norms_does_not_set_the_scale(db, file):
+    sheet = "No,item,flies,moos,Total,notes\n1,robin,1,1,2,ok\n2,cow,0,1,1,\n,Total,1,2,3,\n"
+    summary = store.import_norms(db, file(sheet), "n")
+    assert summary.stored == {"items": 2, "features": 2}
+    assert "The scale is 1," in str(summary) and "No, Total, notes" in str(summary)
+
+
+def test_hand_made_argument_sheets(db, file):
+    sheet = "premise,premise 2,conclusion,conclusion 1,conclusion 2\na,b,c,,\na,-,,d,e\n"
+    store.import_arguments(db, file(sheet), "s")
+    query = "SELECT premises, conclusion FROM stimuli ORDER BY position"
+    assert db.rows(query) == [("a, b", "c"), ("a | a", "d | e")]

@@ -99,6 +99,8 @@ def test_responses_and_imported_scores_follow_rows_that_stay_the_same(study):
     ]
     store.import_arguments(study, arguments("a -> b", "a -> c", id=["a1", "a2"]), "study")
     assert humans(study) == [10, 20]
+    store.import_predictions(study, pd.DataFrame({"id": ["a1", "a2"], "mine": [1, 2]}), "study")
+    assert count(study, "scores") == 2
 
 
 def test_choices_take_numbers_letters_codes_and_graded_scales(db, file):
@@ -178,3 +180,29 @@ def test_imported_scores_belong_to_rows_even_when_an_argument_repeats(db):
         (2, 4, True),
     ]
     assert count(db, "score_history") == 4
+
+
+def test_old_answers_never_land_on_a_changed_row_unasked(study):
+    answers = long(("x", "a1", 10), ("x", "a2", 20))
+    store.import_responses(study, answers, "study")
+    store.import_arguments(study, arguments("a -> b", "a -> z", id=["a1", "a2"]), "study")
+    assert "1 responses to rows that have changed" in str(
+        store.import_responses(study, answers, "study")
+    )
+    assert humans(study) == [10, None]
+    store.import_responses(study, answers, "study", reattach=True)
+    assert humans(study) == [10, 20]
+
+
+def test_exported_responses_import_as_the_same_people(study):
+    store.import_responses(study, long(("x", "a1", 10), ("x", "a1", 12), ("y", "a2", 20)), "study")
+    assert not store.import_responses(
+        study, store.table(study, "responses", "study"), "study"
+    ).changed
+
+
+def test_a_wide_table_takes_any_slider_suffix_and_no_row_of_means(study, file):
+    store.import_responses(study, file("subject,a1_4,A2\n1,5,6\nMean,5,6\n"), "study")
+    assert study.column("SELECT value FROM responses ORDER BY 1") == [5, 6]
+    with pytest.raises(InputError, match="a1_1, a1_2"):
+        store.import_responses(study, file("subject,a1_1,a1_2\n2,5,6\n"), "study")

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from inductdb.store.names import Unmatched
+from inductdb.store.names import Unmatched, singulars
 from inductdb.store.spaces import Matrix, Space
 from inductdb.store.taxonomies import Taxonomy
 from inductdb.workers.arguments import Indices
@@ -20,9 +20,16 @@ class Lexicon:
     def __init__(self, space: Space, taxonomy: Taxonomy | None) -> None:
         self.space = space
         contents, leaves = (taxonomy.contents, taxonomy.items) if taxonomy else ({}, [])
-        plain = space.vocabulary(words=[*leaves, *contents])
+        plain = space.vocabulary(words=leaves)
         own = {name: plain.get(name) for name in leaves}
-        own |= {name: plain.known.get(name, name) for name in contents}
+        # A category may have a row of its own, as `birds` or as `bird`.
+        members = set(own.values())
+        rows = {name: row for name, row in plain.known.items() if row not in members}
+        self.categories = {
+            name: next((rows[n] for n in (name, *singulars(name)) if n in rows), name)
+            for name in contents
+        }
+        own |= self.categories
         self.vocabulary = space.vocabulary(contents, leaves)
         self.rows = None if space.kind == "verifier" else set(space.items())
         self.contents: dict[str, set[str]] = {}
@@ -40,6 +47,7 @@ class Lexicon:
 
     def resolve(self, name: str) -> str:
         found = self.vocabulary.match(name)
+        found = self.categories.get(found, found)
         if not self.has_row(found) and not self.members[found]:
             raise Unmatched(f"the space has no member of the category {found!r}")
         return found

@@ -24,7 +24,11 @@ STORED = (Space, Taxonomy, Asset)
 
 class Model(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
+        frozen=True,
+        extra="forbid",
+        validate_default=True,
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
     )
 
     version: ClassVar[int] = 1

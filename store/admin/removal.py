@@ -1,6 +1,5 @@
 """Taking things out: an owner's data, and for an admin, results that turned out bad."""
 
-import re
 
 from inductdb.store import catalogue
 from inductdb.store.admin.users import require_admin
@@ -26,6 +25,8 @@ def _versions(db: Database, kind: str, name: str) -> list[int]:
     """The ids of all versions of a name that the caller owns, which is then locked."""
     if kind not in HOW_TO_ADD:
         raise unknown("kind", kind, HOW_TO_ADD)
+    if "@" in name:
+        raise InputError("This applies to all versions of a name. Leave the @ out.")
     entry = catalogue.lock_name(db, kind, name) or catalogue.find(db, kind, name)
     if not db.value("SELECT store.owns_entry(%s)", [entry.id]):
         raise InductDBError(f"Only its owner or an admin can change the {kind} {name}.")
@@ -41,7 +42,11 @@ def remove(db: Database, kind: str, name: str) -> int:
     with db.transaction():
         ids = _versions(db, kind, name)
         db.lock("planning")
-        if model := db.value("SELECT label FROM store.labels WHERE sources && %s::int[]", [ids]):
+        readers = (
+            "SELECT label FROM store.labels JOIN store.batches USING (model_id)"
+            " WHERE sources && %s::int[] AND state IN ('pending', 'running', 'done') LIMIT 1"
+        )
+        if model := db.value(readers, [ids]):
             raise InputError(
                 f"The model {model} reads the {kind} {name}. Import a new version instead, "
                 f"or have an admin withdraw the models that read it."
@@ -51,11 +56,25 @@ def remove(db: Database, kind: str, name: str) -> int:
             " (SELECT id FROM store.imported_models WHERE entry_id = ANY (%s))",
             [ids],
         )
+        matrices = db.column("SELECT matrix_id FROM store.spaces WHERE entry_id = ANY (%s)", [ids])
         for table in PARTS:
             db.execute(f"DELETE FROM store.{table} WHERE entry_id = ANY (%s)", [ids])
+        _drop_unused(db, matrices)
         for table in ("pseudonym_keys", "removed_participants") if kind == "set" else ():
             db.execute(f"DELETE FROM store.{table} WHERE set_name = %s", [name])
         return db.execute("DELETE FROM store.entries WHERE id = ANY (%s)", [ids]).rowcount
+
+
+def _drop_unused(db: Database, matrices: list[int]) -> None:
+    """Delete norms and similarities that no space has any more. A verifier's batches keep its."""
+    unused = db.column(
+        "SELECT id FROM store.matrices WHERE id = ANY (%s) AND kind <> 'verifier'"
+        " AND id NOT IN (SELECT matrix_id FROM store.spaces)",
+        [matrices],
+    )
+    for table in ("vectors", "feature_embeddings"):
+        db.execute(f"DELETE FROM store.{table} WHERE matrix_id = ANY (%s)", [unused])
+    db.execute("DELETE FROM store.matrices WHERE id = ANY (%s)", [unused])
 
 
 def remove_participant(
@@ -68,8 +87,6 @@ def remove_participant(
     with db.transaction():
         ids = _versions(db, "set", stimulus_set)
         candidates = pseudonyms(db, stimulus_set, [participant]).tolist()
-        if match := re.fullmatch("p([0-9a-f]{16})", participant):
-            candidates.append(int.from_bytes(bytes.fromhex(match[1]), signed=True))
         found = db.column(
             "DELETE FROM store.set_responses WHERE entry_id = ANY (%s) AND participant = ANY (%s)"
             " RETURNING participant",
@@ -116,8 +133,15 @@ def withdraw(db: Database, what: str, name: str) -> int:
         db.execute("DELETE FROM store.vectors WHERE batch_id = ANY (%s)", [ids])
         db.execute("DELETE FROM store.feature_embeddings WHERE matrix_id = ANY (%s)", [matrices])
         # The replies stay on record, but are not used again.
-        db.execute("UPDATE store.llm_replies SET readable = false WHERE batch_id = ANY (%s)", [ids])
-        db.execute("DELETE FROM store.labels WHERE model_id = ANY (%s)", [models])
+        db.execute(
+            """
+            UPDATE store.llm_replies SET readable = false
+            WHERE batch_id = ANY (%(ids)s) OR %(whole model)s AND fingerprint IN (
+                SELECT fingerprint FROM store.llm_replies WHERE batch_id = ANY (%(ids)s)
+            )
+            """,
+            {"ids": ids, "whole model": what == "model"},
+        )
     return len(ids)
 
 

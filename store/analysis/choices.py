@@ -90,7 +90,8 @@ class Choices:
             clear = self.clear[rows]
             figures["clear"] = int(clear.sum())
             figures["clear_agreed"] = int((predicted == self.majority[rows])[clear].sum())
-            figures["r_squared"] = pearson(model_lean[clear], human_lean[clear]) ** 2
+            if clear.sum() > 2:
+                figures["r_squared"] = pearson(model_lean[clear], human_lean[clear]) ** 2
             yield figures | self._context(model_lean)
 
     def _by_item(self, predicted: pd.Series) -> Figures:

@@ -85,9 +85,14 @@ def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]
     # A choice stays whole, in the group of its first option.
     keys = [rows[column].groupby("position").transform("first") for column in columns]
     choice = rows.index.get_level_values("option") > 0
-    for (*values, _), group in rows.groupby([*keys, choice], dropna=False):
+    mixed = 0 < choice.sum() < len(choice)
+    for (*values, chosen), group in rows.groupby([*keys, choice], dropna=False):
         names = (f"{n} (covariate)" if n in LEADING else n for n in columns.values())
-        yield {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True)), group
+        kind = {"rows": "choices" if chosen else "ratings"} if mixed else {}
+        yield (
+            {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True)) | kind,
+            group,
+        )
 
 
 def notes_last(table: pd.DataFrame) -> pd.DataFrame:
@@ -114,6 +119,11 @@ def _ratings(
 
 def _mixed_scales(results: Results, rows: pd.DataFrame) -> str | None:
     """Warn if some column parts the ratings into groups of very different magnitude."""
+    answered = rows.index.get_level_values("position").isin(results.responses["position"])
+    if answered.any() and not answered.all() and not _are_choices(rows):
+        note = "pools the means of responses with imported ratings, whose scale may differ"
+        log.warning("%s %s.", results.entry.name, note)
+        return note
     for column in ["task", "effect", *results.covariates] if not _are_choices(rows) else []:
         if not 1 < rows[column].nunique() <= min(30, len(rows) / 3):
             continue

@@ -12,8 +12,8 @@ from inductdb.store.analysis.evaluation import Names, notes_last, require_scores
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError
-from inductdb.store.progress import progress
+from inductdb.store.errors import InputError, listing
+from inductdb.store.progress import log, progress
 from inductdb.store.queries import find_sets
 from inductdb.store.spaces import Space
 from inductdb.store.stimuli.likeness import Likeness
@@ -44,11 +44,19 @@ def effect_table(results: Results) -> pd.DataFrame:
             "that says high or low, or make a set with `inductdb generate`."
         )
     require_scores(results)
+    groups = results.rows["condition"].str.lower()
+    if len(others := groups[~groups.isin(["high", "low"])].fillna("(empty)")):
+        log.warning(
+            "Left out of %s: %d rows whose group is %s.",
+            results.entry.name,
+            len(others),
+            listing(others.unique()),
+        )
     found = []
     for effect, rows, values, split_by in effect_groups(results):
         for model in values:
             figures = _test(rows, values[model], results.covariates)
-            circular = f"space={split_by}" in model.partition(":")[2].split(",")
+            circular = split_by in results.spaces(model)
             notes = [figures.get("note"), *results.caveats(model)]
             notes += ["circular: the groups were split on the space that it reads"] * circular
             note = "; ".join(filter(None, notes)) or None

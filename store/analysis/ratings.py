@@ -18,13 +18,15 @@ from inductdb.store.analysis.statistics import (
 def human_means(rows: pd.DataFrame, responses: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
     """The rows' human values, and the responses behind them.
 
-    People use a similarity scale each in their own way, so those are z-scored by participant.
+    People use a similarity scale each in their own way, so those are z-scored by participant,
+    unless that would lose a row.
     """
     positions = rows.index.get_level_values("position")
     responses = responses[responses["position"].isin(positions)]
     if (rows["task"] == "similarity").all() and len(scaled := standardised(responses)):
         means = scaled.groupby("position")["value"].mean()
-        return means.reindex(positions).set_axis(rows.index), scaled
+        if len(means) == len(rows):
+            return means.reindex(positions).set_axis(rows.index), scaled
     return rows["human"], responses
 
 

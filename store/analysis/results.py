@@ -118,6 +118,14 @@ class Results:
                 return str(column)
         raise unknown(f"column of {self.entry.name} called", name, self.rows.columns)
 
+    def spaces(self, label: str) -> list[str]:
+        """The names of the spaces that a model reads."""
+        return self.db.column(
+            "SELECT e.name FROM store.named_models m JOIN store.entries e ON e.id = ANY (sources)"
+            " WHERE model = %s AND current AND e.kind = 'space' AND m.kind NOT IN ('nli', 'llm')",
+            [label],
+        )
+
     def caveats(self, label: str) -> list[str]:
         """What a reader must know about any figure of this model on this set."""
         model, notes = self.models.loc[label], []

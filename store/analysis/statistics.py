@@ -85,8 +85,8 @@ def noise_ceiling(responses: pd.DataFrame) -> Figures:
         n = counts @ halves
         both = n.all(axis=1)
         r = pearson(*((totals @ halves)[both] / n[both]).T) if both.sum() > 2 else np.nan
-        if r > -0.999:
-            reliabilities.append(2 * r / (1 + r))
+        if not np.isnan(r):
+            reliabilities.append(2 * r / (1 + abs(r)))  # The usual step has no floor below 0.
     if not reliabilities:
         return {}
     reliability = float(np.mean(reliabilities))

@@ -70,6 +70,8 @@ def import_arguments(
         ]
     covariates = _covariates(table, used)
     summary = add_set(db, name, Stimuli(rows, arguments, covariates), table.provenance, dry_run)
+    if arguments["premises"].str.contains(r"\t(?:na|nan|null)(?:\t|$)").any():
+        summary.notes.append("NA, nan and null are taken as names. For no premise, empty the cell.")
     if not covariates.empty:
         summary.notes.append(f"Kept as covariates: {', '.join(covariates.columns)}.")
     return summary
@@ -98,7 +100,13 @@ def read_argument_columns(table: Table, task: str = "induction") -> pd.DataFrame
         conclusion = table.require("conclusion") if conclusion is None else conclusion
         premises = _premises(table, f"argument{n}" if prefixed else "")
         option = pd.DataFrame({"task": tasks, "premises": premises})
-        option["conclusion"] = table.names(conclusion, required=n == 1)
+        option["conclusion"] = table.names(conclusion, required=False)
+        if n == 1 and (plain := table.find("conclusion")) not in (None, conclusion):
+            alone = table.names(plain or 0, required=False)  # The rows that are no choice.
+            table.refuse(
+                (alone != "") & (option["conclusion"] != ""), conclusion, "the row has two"
+            )
+            option["conclusion"] += alone
         option["property"] = table.phrases(table.find(f"argument {n} property", "property"))
         offered = np.full(len(table), n == 1)
         for column in (*prefixed, table.find(*own)):
@@ -121,11 +129,11 @@ def split_premises(text: str) -> list[str]:
 
 def _premises(table: Table, prefix: str) -> pd.Series:
     numbered = sorted(
-        (int(match[1]), table.require(table.headers[column]))
+        (int(match[1] or 0), table.require(table.headers[column]))
         for column, key in enumerate(table.keys)
-        if (match := re.fullmatch(prefix + r"premises?(\d+)", key))
+        if (match := re.fullmatch(prefix + r"premises?(\d*)", key))
     )
-    if not numbered:
+    if len(numbered) < 2 and not any(number for number, _ in numbered):
         fix = "Give the premises in one column, or as premise 1, premise 2 and so on."
         columns = [table.require(f"{prefix}premises", f"{prefix}premise", fix=fix)]
         table.check_length(columns[0], limits.PREMISES * (limits.NAME_LENGTH + 2))
@@ -134,6 +142,10 @@ def _premises(table: Table, prefix: str) -> pd.Series:
         table.refuse(long, columns[0], f"a name is over {limits.NAME_LENGTH} characters long")
     else:
         columns = [column for _, column in numbered]
+        if table.keys[columns[0]].endswith("premises"):
+            raise InputError(
+                f"{table.source} has both premises and numbered premises. Keep one kind."
+            )
         joined = table.names(columns[0], required=False)
         for column in columns[1:]:
             joined = (joined + "\t" + table.names(column, required=False)).str.strip("\t")

@@ -12,6 +12,7 @@ from inductdb.store.errors import InputError
 from inductdb.store.importers.aliases import RESCORE
 from inductdb.store.importers.norms import ITEM_HEADERS, REMARKS
 from inductdb.store.importers.summary import Summary
+from inductdb.store.names import singulars
 from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
@@ -80,5 +81,8 @@ def _memberships(table: Table, first: int, levels: list[int]) -> pd.DataFrame:
             )
         links.append(link[(category != "") & ~(inner & (category == member))])
         member, typicality = category.where(category != "", member), np.full(len(table), np.nan)
-    memberships = pd.concat(links).drop_duplicates(["item", "category"])
+    memberships = pd.concat(links)
+    named = set(memberships["category"])  # `Birds` beside `bird` is the same category.
+    same = {name: singular for name in named for singular in singulars(name) if singular in named}
+    memberships = memberships.replace(same).drop_duplicates(["item", "category"])
     return memberships.sort_values(["category", "item"], ignore_index=True)

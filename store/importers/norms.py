@@ -7,7 +7,7 @@ import pandas as pd
 
 from inductdb.store import limits
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, listing
 from inductdb.store.importers.aliases import RESCORE, read_aliases
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
@@ -72,7 +72,7 @@ def wide(table: Table) -> tuple[pd.DataFrame, dict[str, int]]:
     named = [c for c in range(len(table.keys)) if table.keys[c] in ("", *ITEM_HEADERS)]
     first = named[0] if named and not table.is_numeric(named[0]) else 0
     others = [column for column in range(len(table.keys)) if column != first]
-    columns = [column for column in others if table.keys[column] not in REMARKS]
+    columns = [c for c in others if c > first and table.keys[c] not in REMARKS + TOTALS]
     if not columns or table.is_numeric(first):
         raise InputError(
             f"{table.source} needs a column of item names and then a column for each feature, "
@@ -91,9 +91,10 @@ def wide(table: Table) -> tuple[pd.DataFrame, dict[str, int]]:
     check_size(table, len(items), len(features))
     matrix = pd.DataFrame(table.block(columns), items, features)
     footer = matrix.index.isin(TOTALS) & (np.arange(len(items)) >= max(2, len(items) - 2))
+    unread = [table.headers[column] for column in sorted(set(others) - set(columns))]
     left_out = {
         "rows of totals": int(footer.sum()),
-        "columns of remarks": len(others) - len(columns),
+        f"other columns ({listing(unread)})": len(unread),
     }
     return matrix[~footer], left_out
 

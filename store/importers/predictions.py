@@ -93,7 +93,7 @@ def _rows(
     problem = "a choice needs a row for each option, with its number from 1 in a column 'option'"
     table.refuse(wrong, column if option is None else option, problem)
     twice = pd.DataFrame({"position": positions, "option": options}).duplicated()
-    table.refuse(twice, column, "{} already has a row")
+    table.refuse(twice, column, "{} already has a row. Give each model a column of its own")
     return positions, options.astype(np.int64)
 
 

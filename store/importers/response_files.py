@@ -10,6 +10,7 @@ import pandas as pd
 
 from inductdb.store.errors import InputError, listing
 from inductdb.store.importers.matching import SetIndex
+from inductdb.store.importers.norms import TOTALS
 from inductdb.store.names import fold
 from inductdb.store.reading.numbers import MISSING
 from inductdb.store.reading.table import Table
@@ -49,6 +50,9 @@ class ResponseFile:
 
     def read(self) -> pd.DataFrame:
         self._drop_qualtrics_rows()
+        self._keep(
+            ~self.table.mapped(self._participant_column(), fold).isin(TOTALS), "rows of totals"
+        )
         if self.layout.stimulus:
             return self._long(self.table.require(self.layout.stimulus, fix="Check --stimulus."))
         column = self.table.find(*STIMULI)
@@ -83,11 +87,17 @@ class ResponseFile:
         self._keep(~test, "preview, test or spam rows")
 
     def _questions(self) -> dict[int, int]:
-        """The columns that are named for a stimulus, with its position. Sliders end in `_1`."""
+        """The columns that are named for a stimulus, with its position. Sliders end as in `_1`."""
         headers = pd.Series(self.table.headers)
         exact = self.index.positions(headers)
-        sliders = self.index.positions(headers.str.replace(r"[_ ]1$", "", regex=True))
+        sliders = self.index.positions(headers.str.replace(r" ?[_ ]\d+$", "", regex=True))
         found = np.where(exact >= 0, exact, sliders)
+        twice = pd.Series(found).duplicated(keep=False) & (found >= 0)
+        if twice.any():
+            raise InputError(
+                f"In {self.table.source}, several columns answer one stimulus: "
+                f"{listing(headers[twice])}. Keep one for each, or use a row for each response."
+            )
         return {column: int(position) for column, position in enumerate(found) if position >= 0}
 
     def _long(self, stimulus: int) -> pd.DataFrame:
@@ -113,10 +123,12 @@ class ResponseFile:
             raise InputError(f"In {table.source} the answers could be any of {headers}. {fix}")
         return (filled or named or [table.require(*VALUES, fix=fix)])[0]
 
+    def _participant_column(self) -> int:
+        names = [self.layout.participant] if self.layout.participant else PARTICIPANTS
+        return self.table.require(*names, fix="Name the column of participants with --participant.")
+
     def _people(self) -> pd.DataFrame:
-        table, layout = self.table, self.layout
-        names = [layout.participant] if layout.participant else PARTICIPANTS
-        column = table.require(*names, fix="Name the column of participants with --participant.")
+        table, layout, column = self.table, self.layout, self._participant_column()
         people = pd.DataFrame({"participant": table.text(column)})
         table.refuse(people["participant"] == "", column, "the participant is missing")
         flag = (

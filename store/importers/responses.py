@@ -41,6 +41,7 @@ def import_responses(
     exclude: str | None = None,
     options: Sequence[str] | None = None,
     graded: tuple[float, float] | None = None,
+    reattach: bool = False,
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
@@ -48,6 +49,7 @@ def import_responses(
 
     `participant`, `stimulus`, `value` and `exclude` name columns. `options` lists the codes of a
     choice's options in order. `graded` gives the ends of a scale from option 1 to option 2.
+    With `reattach`, answers that are stored for a row which has since changed go to the new row.
     """
     if graded and not graded[0] < graded[1]:
         raise InputError("A graded scale needs its low end first, and then a higher end.")
@@ -74,8 +76,15 @@ def import_responses(
         responses["repeat"] = responses.groupby(["file", *KEY[:2]], sort=False).cumcount()
         removed = responses["participant"].isin(_removed(db, index))
         left_out["responses of removed participants"] = int(removed.sum())
-        new, flagged = _merge(db, index, responses[~removed])
-    left_out["responses that are stored already"] = int((~removed).sum()) - len(new)
+        responses = responses[~removed]
+        if index.entry.version > 1 and not reattach:
+            behind = _left_behind(db, index, responses)
+            left_out["responses to rows that have changed since (see --reattach)"] = int(
+                behind.sum()
+            )
+            responses = responses[~behind]
+        new, flagged = _merge(db, index, responses)
+    left_out["responses that are stored already"] = len(responses) - len(new)
     included = new[~new["excluded"]]
     stored = {
         "responses": len(included),
@@ -83,12 +92,44 @@ def import_responses(
         "excluded responses": len(new) - len(included),
         "changed exclusions": flagged,
     }
-    return Summary(index.entry, bool(len(new) or flagged), stored, dict(left_out), [], dry_run)
+    low, high, rows = (
+        included["value"].min(),
+        included["value"].max(),
+        included["position"].nunique(),
+    )
+    notes = [
+        f"They run from {low:g} to {high:g}, on {rows:,} of the set's {len(index.ids):,} rows."
+    ]
+    changed = bool(len(new) or flagged)
+    return Summary(index.entry, changed, stored, dict(left_out), notes * bool(rows), dry_run)
 
 
 def _removed(db: Database, index: SetIndex) -> list[int]:
     query = "SELECT participant FROM store.removed_participants WHERE set_name = %s"
     return db.column(query, [index.entry.name])
+
+
+def _left_behind(db: Database, index: SetIndex, given: pd.DataFrame) -> np.ndarray:
+    """Which responses an earlier version has, under the same id but for another argument."""
+    db.execute("SET LOCAL enable_nestloop = off")  # The planner may not have seen these rows yet.
+    types = {name: TYPES[name] for name in (*KEY, "value")}
+    earlier = read_numbers(
+        db,
+        types,
+        """
+        SELECT new.position, participant, repeat, value FROM store.set_rows new
+        JOIN store.set_rows old ON old.id = new.id
+            AND (old.argument_id, old.choice_id) IS DISTINCT FROM (new.argument_id, new.choice_id)
+        JOIN store.set_responses r ON (r.entry_id, r.position) = (old.entry_id, old.position)
+        WHERE new.entry_id = %s AND old.entry_id = ANY (ARRAY(
+            SELECT id FROM store.entries WHERE (kind, name) = ('set', %s)
+        ))
+        """,
+        [index.entry.id, index.entry.name],
+    )
+    db.execute("RESET enable_nestloop")
+    keys, known = (pd.MultiIndex.from_frame(table[list(types)]) for table in (given, earlier))
+    return np.asarray(keys.isin(known))
 
 
 def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:

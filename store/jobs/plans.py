@@ -70,7 +70,11 @@ class Plan:
                 AND (model_id, work) = (%(model)s, %(work)s) AND targets && %(wanted)s
             )
             SELECT unstored, unstored - (SELECT coalesce(range_agg(targets), '{{}}') FROM claimed)
-                AS missing, ARRAY(SELECT unnest(needs || id) FROM claimed) AS shared
+                AS missing,
+                ARRAY(
+                    SELECT id FROM store.batches
+                    WHERE {OPEN} AND id IN (SELECT unnest(needs || id) FROM claimed)
+                ) AS shared
             FROM (
                 SELECT %(wanted)s - coalesce(range_agg(ids), '{{}}') AS unstored FROM runs
             ) rest

@@ -88,7 +88,7 @@ class Table:
 
     def names(self, column: int, required: bool = True) -> pd.Series:
         self.check_length(column, limits.NAME_LENGTH)
-        names = self.mapped(column, fold)
+        names = self.mapped(column, lambda cell: fold(cell) if cell.strip("-\u2013\u2014") else "")
         if required:
             self.refuse(names == "", column, "the name is missing")
         return names

@@ -4,8 +4,6 @@
 Stock kernels tile the tokens by 64 or more, which is mostly waste at 8 tokens a sentence.
 """
 
-from typing import Any
-
 import torch
 import triton
 import triton.language as tl
@@ -17,7 +15,12 @@ LONGEST = 32
 
 @triton.jit
 def _attend(
-    qkv: Any, out: Any, length: Any, HEADS: tl.constexpr, SIZE: tl.constexpr, BLOCK: tl.constexpr
+    qkv: tl.tensor,
+    out: tl.tensor,
+    length: tl.tensor,
+    HEADS: tl.constexpr,
+    SIZE: tl.constexpr,
+    BLOCK: tl.constexpr,
 ) -> None:
     """One program for each sentence and head."""
     sentence, head = tl.program_id(0) // HEADS, tl.program_id(0) % HEADS

@@ -91,7 +91,8 @@ def _train(
         plan = Plan(db)
         plan.batches.update(
             db.column(
-                "SELECT id FROM store.batches WHERE state IN ('pending', 'running') AND spec = %s",
+                "SELECT id FROM store.batches WHERE state IN ('pending', 'running') AND spec = %s"
+                " AND owner = session_user",
                 [spec],
             )
         )
