@@ -22,7 +22,7 @@ def main() -> None:
     row("38 three-way sets: plain loop, ours, ratio", plain, ours, plain / ours)
     with scratch_store() as (db, _):
         import_starter(db)
-        store.generate(db, "monotonicity-specific", "s", n=128)
+        store.generate(db, "monotonicity-specific", "s", n=400)
         rows = db.rows("SELECT premise_list, conclusion FROM stimuli WHERE stimulus_set = 's'")
         claim = Wording().claim
         pairs = [
@@ -35,7 +35,7 @@ def main() -> None:
 
         ours, pipeline = warm(f"nli:model={NLI}"), transformers.pipeline("text-classification", NLI)
         stock = min(timed(lambda b=b: pipeline(pairs, batch_size=b)) for b in (8, 32, 128))
-        row("nli, 128 arguments: pipeline, ours, ratio", stock, ours, stock / ours)
+        row("nli, 400 arguments: pipeline, ours, ratio", stock, ours, stock / ours)
 
         ours, pipeline = warm(f"llm:model={LLM}"), transformers.pipeline("text-generation", LLM)
         pipeline.tokenizer.padding_side = "left"
@@ -45,4 +45,4 @@ def main() -> None:
         stock = min(
             timed(lambda b=b: pipeline(chats, batch_size=b, max_new_tokens=1)) for b in (8, 32, 128)
         )
-        row("llm, 128 arguments: generate, ours, ratio", stock, ours, stock / ours)
+        row("llm, 400 arguments: generate, ours, ratio", stock, ours, stock / ours)

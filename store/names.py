@@ -45,9 +45,8 @@ def tidy(text: str) -> str:
 
 
 def fold(name: str) -> str:
-    """The stored form of a name: case, spaces, underscores and a full stop make no difference."""
-    plain = unicodedata.normalize("NFKC", name).lower().replace("_", " ")
-    return tidy(plain).rstrip(". ")
+    """The stored form of a name: case, spaces and underscores make no difference."""
+    return tidy(name.lower().replace("_", " "))
 
 
 def without_sense(name: str) -> str:

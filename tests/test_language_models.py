@@ -45,6 +45,14 @@ def test_nli_finds_entailment_by_name_in_any_order(db, tmp_path):
     assert list(result["score"]) == approx([expected] * 2, rel=1e-3)
 
 
+def test_bf16_gives_nearly_what_fp32_does(db, monkeypatch):
+    spec = "llm:model=HuggingFaceTB/SmolLM2-135M-Instruct"
+    exact = workers.judge(db, "robin -> goose", spec)["score"].item()
+    db.execute("DELETE FROM store.llm_replies")
+    monkeypatch.setenv("INDUCTDB_PRECISION", "auto")
+    assert workers.judge(db, "robin -> goose", spec)["score"].item() == approx(exact, abs=0.05)
+
+
 def test_nli_refuses_labels_that_do_not_say(db, tmp_path):
     folder = save(tmp_path, *tiny_classifier(labels=["LABEL_0", "LABEL_1", "LABEL_2"]))
     with pytest.raises(InductDBError, match="do not say which class"):

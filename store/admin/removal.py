@@ -1,6 +1,5 @@
 """Taking things out: an owner's data, and for an admin, results that turned out bad."""
 
-
 from inductdb.store import catalogue
 from inductdb.store.admin.users import require_admin
 from inductdb.store.catalogue import HOW_TO_ADD

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from inductdb.workers.neural.hardware import Hardware
+from inductdb.workers.neural.layers import Dense
 
 Attention = Callable[[Tensor, int], Tensor]
 
@@ -30,29 +31,6 @@ def attend(qkv: Tensor, heads: int) -> Tensor:
     """Self-attention, from (sentence, token, 3 * width) to (sentence, token, width)."""
     query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
     return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-
-
-class Dense:
-    """One or more linear layers side by side. For a CPU, oneDNN lays the weights out once."""
-
-    def __init__(self, hardware: Hardware, *layers: Any) -> None:
-        self.weight, self.bias = (
-            torch.cat([getattr(layer, part).detach() for layer in layers]).to(
-                hardware.device, hardware.dtype
-            )
-            for part in ("weight", "bias")
-        )
-        self.packed = hardware.device.type == "cpu" and hardware.dtype == torch.bfloat16
-        if self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
-
-    def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
-        if self.packed:
-            after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
-            result: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
-            return result
-        result = functional.linear(x, self.weight, self.bias)
-        return functional.gelu(result) if gelu else result
 
 
 class Layer:

@@ -13,8 +13,9 @@ import torch
 
 from inductdb.workers.neural import pretrained
 from inductdb.workers.neural.hardware import Hardware
+from inductdb.workers.neural.layers import Dense
 
-TREE_TOKENS = {"cpu": 512, "cuda": 4096}
+TREE_TOKENS = {"cpu": 384, "cuda": 4096}
 TAIL_CHARACTERS = 40
 Tokens = tuple[int, ...]
 
@@ -52,6 +53,11 @@ class LanguageModel:
         self._endings = lru_cache(maxsize=256)(self._split)
         self.branches = self._can_branch()
         self.model.to(hardware.device, hardware.dtype)
+        if hardware.device.type == "cpu":
+            self.model.set_attn_implementation("eager")  # The fused kernel is slow with a mask.
+            for name, module in list(self.model.named_modules()):
+                if type(module) is torch.nn.Linear and hardware.dtype == torch.bfloat16:
+                    self.model.set_submodule(name, Dense(hardware, module))
         self.tree_tokens = TREE_TOKENS[hardware.device.type]
 
     def masses(

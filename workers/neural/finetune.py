@@ -17,7 +17,7 @@ from inductdb.workers.neural.lessons import Examples, Lessons
 from inductdb.workers.neural.tokens import Splicer, by_length
 
 BATCH = 256
-WARM_UP, CATCH_UP_RATE = 0.05, 0.5
+WARM_UP, CATCH_UP_RATE = 0.05, 0.25
 CHECKPOINT_SECONDS = 120
 
 

@@ -12,7 +12,6 @@ from inductdb.workers.neural.tokens import Indices
 # A rated cell is drawn in proportion to its value plus this, so that zeros are seen too.
 ZERO_WEIGHT = 0.08
 RATED_CELLS = 100_000
-REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,12 @@ class Lessons:
         return self._draw(self.held_out, np.random.default_rng([self.seed, 1]))
 
     def catch_up(self, epochs: int) -> Examples:
-        """What the held-out items missed in so many epochs, mixed with revision of the others."""
+        """What the held-out items missed in so many epochs, mixed into one epoch of the rest."""
         random, everyone = np.random.default_rng([self.seed, 3]), np.ones(len(self.items), bool)
         parts = []
         for examples in (self._draw(everyone, random) for _ in range(epochs)):
             missed = self.held_out[examples.item]
-            keep = missed | (random.random(len(missed)) < REVISION * missed.mean())
+            keep = missed | (random.random(len(missed)) < 1 / epochs)
             parts.append([column[keep] for column in astuple(examples)])
         return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
