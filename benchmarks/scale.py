@@ -26,6 +26,11 @@ QUERY = "SELECT * FROM scores WHERE stimulus_set = 'small'"
 
 
 def main() -> None:
+    _full_store()
+    _workers_and_responses()
+
+
+def _full_store() -> None:
     with scratch_store() as (db, folder):
         names = invent_world(folder, 300)
         store.import_norms(db, folder / "norms.csv", "world")
@@ -54,10 +59,13 @@ def main() -> None:
             *run("export", "predictions", "--out", folder / "all.parquet"),
         )
 
+
+def _workers_and_responses() -> None:
     with scratch_store() as (db, folder):
-        invent_arguments(folder / "s.csv", invent_world(folder, 300), 1_600_000)
+        names = invent_world(folder, 300)
         store.import_norms(db, folder / "norms.csv", "world")
-        store.import_arguments(db, folder / "s.csv", "s")
+        store.import_categories(db, folder / "categories.csv", "world")
+        store.generate(db, "similarity-context", "s", n=80_000)
         one, two = (_with_workers(db, count) for count in (1, 2))
         row("compute-bound job: one worker, two workers, ratio", one, two, one / two)
         row("database time of a batch of 16 vectors, in ms", 1000 * _batch_cost(db))
@@ -81,7 +89,7 @@ def _with_workers(db: store.Database, count: int) -> float:
     for process in processes:
         process.stderr.readline()
     start = time.perf_counter()
-    workers.score(db, "s", [f"context:gamma=0.{count}{n}" for n in range(3)], queue=True)
+    workers.score(db, "s", f"hybrid:k=0.{count},choice=accumulators", queue=True)
     while set(store.list_jobs(db)["state"]) != {"done"}:
         time.sleep(0.2)
     seconds = time.perf_counter() - start

@@ -35,7 +35,7 @@ class StoreTransport(Transport):  # type: ignore[misc]
             super().close_connection(connection)
         finally:
             if pool := vars(self).pop("pool", None):
-                pool.close(timeout=0)
+                pool.close(timeout=1)
 
 
 def make_app(db: Database) -> Celery:

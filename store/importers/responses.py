@@ -70,10 +70,7 @@ def import_responses(
         responses = pd.concat(files, names=["file", "source", "row"]).reset_index()
         if responses.empty:
             raise InputError("There is no answer to store. Check --stimulus and --value.")
-        codes, people = responses["participant"].factorize()
-        responses["typed"] = responses["participant"]
-        responses["participant"] = pseudonyms(db, index.entry.name, people.tolist())[codes]
-        responses["repeat"] = responses.groupby(["file", *KEY[:2]], sort=False).cumcount()
+        responses = _keyed(db, index, responses)
         removed = responses["participant"].isin(_removed(db, index))
         left_out["responses of removed participants"] = int(removed.sum())
         responses = responses[~removed]
@@ -102,6 +99,20 @@ def import_responses(
     ]
     changed = bool(len(new) or flagged)
     return Summary(index.entry, changed, stored, dict(left_out), notes * bool(rows), dry_run)
+
+
+def _keyed(db: Database, index: SetIndex, responses: pd.DataFrame) -> pd.DataFrame:
+    """With pseudonyms and repeat numbers, in the order of the table's key."""
+    codes, people = responses["participant"].factorize()
+    hidden, ranks = np.unique(
+        pseudonyms(db, index.entry.name, people.tolist()), return_inverse=True
+    )
+    responses = responses.assign(typed=responses["participant"], participant=hidden[ranks[codes]])
+    cell = responses["position"].to_numpy() * len(hidden) + ranks[codes]
+    order, places = np.argsort(cell, kind="stable"), np.arange(len(cell))
+    # Within one file, a participant's further answers to a stimulus are repeats.
+    first = np.diff([cell[order], responses["file"].to_numpy()[order]], prepend=-1).any(axis=0)
+    return responses.take(order).assign(repeat=places - np.maximum.accumulate(places * first))
 
 
 def _removed(db: Database, index: SetIndex) -> list[int]:
@@ -138,7 +149,11 @@ def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataF
     stored = read_numbers(
         db, TYPES, query, [index.entry.id, given["participant"].unique().tolist()]
     )
-    both = pd.concat([stored.assign(file=-1), given], ignore_index=True) if len(stored) else given
+    # Only people who are stored already, or are in two files, can have an answer twice.
+    files = given.groupby("participant")["file"].agg(["min", "max"])
+    seen = files.index[(files["min"] < files["max"]) | files.index.isin(stored["participant"])]
+    again = given["participant"].isin(seen)
+    both = pd.concat([stored.assign(file=-1), given[again]], ignore_index=True)
     repeats = both.groupby(KEY, sort=False)
     clash = both["value"] != repeats["value"].transform("first")
     if clash.any():
@@ -150,8 +165,8 @@ def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataF
         )
     # A file without a column of exclusions leaves them as they are.
     both = both.assign(was=both["excluded"], excluded=repeats["excluded"].transform("last"))
-    firsts = both[repeats.cumcount() == 0].fillna({"excluded": False})
-    new = firsts[firsts["file"] >= 0].sort_values(KEY)
+    firsts = both[repeats.cumcount() == 0]
+    new = pd.concat([given[~again], firsts[firsts["file"] >= 0]]).fillna({"excluded": False})
     columns = {name: new[name].to_numpy(kind) for name, kind in TYPES.items()}
     entry = {"entry_id": np.full(len(new), index.entry.id, np.int32)}
     copy_numbers(db, "store.set_responses", entry | columns)
