@@ -25,6 +25,8 @@ class StoreTransport(Transport):  # type: ignore[misc]
     would drop `sslmode` and the socket folder, and then dial the default port.
     """
 
+    pool: ConnectionPool | None = None
+
     def _create_pgmq_client(self) -> PGMQueue:
         address = self.client.transport_options["address"]
         self.pool = ConnectionPool(address(), min_size=1, max_size=2, timeout=5, open=True)
@@ -34,8 +36,8 @@ class StoreTransport(Transport):  # type: ignore[misc]
         try:
             super().close_connection(connection)
         finally:
-            if pool := vars(self).pop("pool", None):
-                pool.close(timeout=1)
+            if self.pool:
+                self.pool.close(timeout=1)
 
 
 def make_app(db: Database) -> Celery:
