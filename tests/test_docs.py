@@ -78,7 +78,7 @@ def test_links_and_names_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [heading.lower().strip("`").replace(" ", "-") for heading in headings]
     for package, name in re.findall(r"`(store|workers)\.(\w+)", text):
         assert hasattr({"store": store, "workers": workers}[package], name)
 
