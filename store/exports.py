@@ -23,7 +23,7 @@ VECTOR_CELLS = 5_000_000
 
 def _predictions(db: Database, name: str | None, models: Sequence[str] = ()) -> Pieces:
     """With no name, of every set. Covariates differ between sets, so they then stay JSON."""
-    entries = find_sets(db, name or ()) or [catalogue.find(db, "set", "any")]
+    entries = find_sets(db, name or ()) or [catalogue.find(db, "set")]
     any_choices = any(entry.details["choices"] for entry in entries)
     for entry in entries:
         columns = ROW + ["option"] * any_choices + RESULT

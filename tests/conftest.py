@@ -82,7 +82,7 @@ def public(shared, new_store):
     with new_store() as db:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("INDUCTDB_DATA", str(shared / "data"))
-            db.summaries = store.import_dataset(db, store.list_datasets()["dataset"])
+            store.import_dataset(db, store.list_datasets()["dataset"])
         yield db
 
 

@@ -50,7 +50,7 @@ class Runner:
         """
         status, shown = list_jobs(self.db, job).iloc[0], 0
         with (
-            progress(status["description"], status["total"]) as advance,
+            progress(f"Job {job}", status["total"]) as advance,
             ThreadPoolExecutor(1) as writer,
         ):
             storing: Future[None] = writer.submit(lambda: None)
