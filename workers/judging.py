@@ -61,7 +61,7 @@ def judge(
     explain: int = 0,
     device: str | None = None,
 ) -> pd.DataFrame:
-    """Score an argument such as `robin, crow -> raven`, by default with overlap.
+    """Score an argument such as `robin, crow -> raven`, by default with models that suit the store.
 
     With `explain`, each model has a row for that many of the features that drive its score.
     """

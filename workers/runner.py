@@ -71,8 +71,7 @@ class Runner:
         if status["state"] == "failed":
             raise InductDBError(
                 f"{status['error']}\n{status['failed_batches']} of the batches of job {job} "
-                "failed. "
-                f"The others are stored, and `inductdb jobs retry {job}` tries again."
+                f"failed. The others are stored, and `inductdb jobs retry {job}` tries again."
             )
         if status["state"] != "done":
             raise InductDBError(f"Job {job} was {status['state']}.")
