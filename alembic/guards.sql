@@ -154,7 +154,6 @@ CREATE OR REPLACE TRIGGER guard_update BEFORE UPDATE ON store.batches
 FOR EACH ROW EXECUTE FUNCTION store.guard_batch();
 
 ALTER TABLE store.pseudonym_keys ENABLE ROW LEVEL SECURITY;
-DROP POLICY IF EXISTS owners ON store.pseudonym_keys;
 CREATE POLICY owners ON store.pseudonym_keys
 USING (store.acts_for(store.name_owner('set', set_name)));
 

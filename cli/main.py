@@ -60,12 +60,11 @@ def _message(error: Exception) -> str | None:
 
     from inductdb.store.errors import InductDBError
 
-    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the errors of a migration.
-    first_line = str(cause).partition("\n")[0]
-    if isinstance(cause, InductDBError | OSError):
-        return str(cause)
-    if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+    first_line = str(error).partition("\n")[0]
+    if isinstance(error, InductDBError | OSError):
+        return str(error)
+    if isinstance(error, psycopg.errors.InsufficientPrivilege):
         return f"The database refused: {first_line}. Your role does not allow that; ask an admin."
-    if isinstance(cause, psycopg.OperationalError):
+    if isinstance(error, psycopg.OperationalError):
         return f"The database failed: {first_line}. Nothing is half stored, so run it again."
     return None

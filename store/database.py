@@ -53,7 +53,7 @@ class Database:
     def connection(self) -> psycopg.Connection[Any]:
         current: psycopg.Connection[Any] | None = getattr(self._local, "connection", None)
         # Reconnecting inside a transaction would commit its second half alone.
-        if current is None or (current.closed and not self._in_transaction):
+        if current is None or (current.closed and not self.in_transaction):
             current = self._local.connection = self.open_connection()
             current.autocommit = True
             current.row_factory = namedtuple_row
@@ -84,13 +84,13 @@ class Database:
             ) from None
 
     @property
-    def _in_transaction(self) -> bool:
+    def in_transaction(self) -> bool:
         return bool(getattr(self._local, "in_transaction", False))
 
     @contextmanager
     def transaction(self, rollback: bool = False) -> Iterator[None]:
         """All or nothing. No migration runs meanwhile, and none has run since this client's."""
-        outermost = not self._in_transaction
+        outermost = not self.in_transaction
         with self.connection.transaction(force_rollback=rollback):
             self._local.in_transaction = True
             try:

@@ -1,14 +1,22 @@
-"""Bringing a database to this client's format."""
+"""Bringing a database to this client's format, in one transaction."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 import pgmq
+import psycopg
 import sqlalchemy
 from alembic import command
 from alembic.config import Config
 
 import inductdb.migrations.versions
+from inductdb.store import views
 from inductdb.store.database import REVISION, Database
+from inductdb.store.errors import InductDBError, listing
 from inductdb.store.jobs.routing import QUEUES
 
 # The folder has no `__init__.py`, which would shadow the library, so a subpackage locates it.
@@ -31,29 +39,92 @@ END $$
 """
 
 
+@dataclass(frozen=True)
+class Migration:
+    """A transaction in which no view or guard holds on to the tables."""
+
+    connection: psycopg.Connection[Any]
+    advance_to: Callable[[str], None]
+    """Runs the migrations up to a revision."""
+
+
 def engine(db: Database) -> sqlalchemy.Engine:
     return sqlalchemy.create_engine(
         "postgresql+psycopg://", creator=db.open_connection, poolclass=sqlalchemy.NullPool
     )
 
 
-def upgrade(db: Database, revision: str = REVISION) -> None:
-    """Migrate in one transaction, under a lock that also keeps writers out."""
-    with engine(db).begin() as connection:
-        script = connection.connection.cursor().execute
-        script("SELECT pg_advisory_xact_lock(hashtext('migration'))")
-        if (db.revision() or "") > REVISION:
-            db.check_revision()
-        script("CREATE SCHEMA IF NOT EXISTS store")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-        command.upgrade(config, revision)
-        if revision != REVISION:
-            return
-        if not db.value("SELECT to_regnamespace('pgmq')"):
-            script(pgmq.get_embedded_install_sql())
-        for queue in QUEUES:
-            script("SELECT pgmq.create(%s)", [queue])
-        script(CREATE_ROLES)
-        for name in ("views.sql", "guards.sql"):
-            script((FOLDER / name).read_text())
+def upgrade(db: Database) -> None:
+    """Create the store, or bring it to this client's format. A failure changes nothing."""
+    with migrating(db, "upgrade"):
+        pass
+
+
+@contextmanager
+def migrating(db: Database, action: str) -> Iterator[Migration]:
+    """Take the views and guards down, run the block, migrate, and put them up again.
+
+    The lock keeps writers out meanwhile. `action` names the work in messages.
+    """
+    if db.in_transaction:
+        raise InductDBError(f"The {action} cannot run inside `db.transaction()`.")
+    view_script = (FOLDER / "views.sql").read_text()
+    built_on_tables: list[str] = []
+    try:
+        with engine(db).begin() as wrapped:
+            connection = cast(psycopg.Connection[Any], wrapped.connection.driver_connection)
+            connection.execute("SELECT pg_advisory_xact_lock(hashtext('migration'))")
+            _prepare(db, connection, action)
+            built_on_tables = views.take_down(connection, view_script)
+            migration = Migration(connection, partial(_advance, wrapped))
+            yield migration
+            migration.advance_to(REVISION)
+            _put_up(connection, view_script)
+    except InductDBError:
+        raise
+    except Exception as error:
+        raise InductDBError(_explained(error, action, built_on_tables)) from error
+
+
+def _prepare(db: Database, connection: psycopg.Connection[Any], action: str) -> None:
+    query = (
+        "SELECT pg_get_userbyid(nspowner), pg_has_role(nspowner, 'USAGE') FROM pg_namespace"
+        " WHERE nspname = 'store'"
+    )
+    if (schema := connection.execute(query).fetchone()) is None:
+        connection.execute("CREATE SCHEMA store")
+        return
+    owner, allowed = schema
+    if not allowed:
+        who = "an admin" if owner == "inductdb_admin" else f"{owner}, who made this store,"
+        raise InductDBError(f"Only {who} can run this {action}.")
+    if (db.revision() or "") > REVISION:
+        db.check_revision()
+
+
+def _advance(connection: sqlalchemy.Connection, revision: str) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    command.upgrade(config, revision)
+
+
+def _put_up(connection: psycopg.Connection[Any], view_script: str) -> None:
+    if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'pgmq'").rowcount:
+        connection.execute(pgmq.get_embedded_install_sql())
+    for queue in QUEUES:
+        connection.execute("SELECT pgmq.create(%s)", [queue])
+    connection.execute(CREATE_ROLES)
+    connection.execute(view_script)
+    connection.execute((FOLDER / "guards.sql").read_text())
+
+
+def _explained(error: Exception, action: str, built_on_tables: list[str]) -> str:
+    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the errors of a migration.
+    problem = str(cause).partition("\n")[0]
+    message = f"The {action} failed, and changed nothing: {problem}."
+    if built_on_tables:
+        message += (
+            f"\nThese are built on the schema `store`, which it changes: "
+            f"{listing(built_on_tables, 50)}. Save their definitions, drop them, and try again."
+        )
+    return message

@@ -7,6 +7,7 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -67,6 +68,20 @@ def db(new_store, monkeypatch):
 def starter(db):
     import_starter(db)
     return db
+
+
+@pytest.fixture
+def login(starter):
+    opened = []
+
+    def as_role(role):
+        store.add_user(starter, name := f"{role}-{uuid4().hex[:8]}", role)
+        opened.append(store.connect(starter.url.replace("//inductdb@", f"//{name}@")))
+        return opened[-1]
+
+    yield as_role
+    for db in opened:
+        db.close()
 
 
 @pytest.fixture(scope="session")

@@ -82,3 +82,8 @@ def save(folder, *parts):
     for part in parts:
         part.save_pretrained(folder)
     return str(folder)
+
+
+def everything(db):
+    views = store.stored(db, "views")["view"]
+    return {view: sorted(db.column(f"SELECT v::text FROM {view} v")) for view in views}

@@ -2,48 +2,24 @@
 
 import os
 import stat
-import subprocess
-import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
 import psycopg
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 
 from inductdb import store, workers
 from inductdb.store import catalogue, files
-from inductdb.store.database import REVISION
 from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
-from inductdb.store.migrate import FOLDER, engine
-from inductdb.store.schema import metadata
 
-from .helpers import arguments, count, norms, scores, settled
+from .helpers import arguments, count, everything, norms, scores, settled
 
 REFUSED = (psycopg.errors.InsufficientPrivilege, InductDBError)
 ANSWERS = pd.DataFrame({"participant": ["x", "y"], "id": 0, "value": [1, 2]})
-FROZEN = sorted((Path(__file__).parent / "frozen").glob("*.backup"))
-
-
-@pytest.fixture
-def login(starter):
-    opened = []
-
-    def as_role(role):
-        store.add_user(starter, name := f"{role}-{uuid4().hex[:8]}", role)
-        opened.append(store.connect(starter.url.replace("//inductdb@", f"//{name}@")))
-        return opened[-1]
-
-    yield as_role
-    for db in opened:
-        db.close()
 
 
 @pytest.fixture
@@ -58,11 +34,6 @@ def owner(login):
     with member.transaction():
         catalogue.add(member, "prompt", "theirs", "", {})
     return member
-
-
-def everything(db):
-    views = store.stored(db, "views")["view"]
-    return {view: sorted(db.column(f"SELECT v::text FROM {view} v")) for view in views}
 
 
 TAMPERING = [
@@ -208,56 +179,6 @@ def test_a_damaged_backup_restores_nothing(starter, new_store, tmp_path):
         with pytest.raises(InductDBError, match="not a whole"):
             store.restore(empty, tmp_path / "part")
         assert count(empty, "store.entries") == 0
-
-
-def test_the_migrated_schema_is_the_declared_one(db):
-    options = {
-        "include_schemas": True,
-        "version_table_schema": "store",
-        "compare_server_default": True,
-    }
-    options["include_name"] = lambda name, kind, parents: kind != "schema" or name == "store"
-    with engine(db).connect() as connection:
-        assert (
-            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
-        )
-    assert ScriptDirectory(str(FOLDER)).get_current_head() == REVISION
-    assert store.stored(db, "views")["description"].notna().all()
-
-
-def test_each_released_format_upgrades_whole(starter, new_store, tmp_path):
-    """A release adds its backup of the scored starter set to `tests/frozen`."""
-    workers.score(starter, "starter", "overlap")
-    store.backup(starter, tmp_path / "today")
-    for backup in (*FROZEN, tmp_path / "today"):
-        with new_store("template0") as restored:
-            store.restore(restored, backup)
-            assert scores(restored, "starter") == pytest.approx(scores(starter, "starter"))
-            assert store.import_arguments(restored, arguments("a -> b"), "new").changed
-
-
-def test_two_migrations_at_once_are_safe(new_store):
-    with new_store("template0") as empty:
-        with pytest.raises(InductDBError, match="db upgrade"):
-            store.connect(empty.url)
-        command = [Path(sys.executable).with_name("inductdb"), "db", "upgrade"]
-        with ThreadPoolExecutor(3) as pool:
-            runs = pool.map(
-                lambda _: subprocess.run(command, env=os.environ | {"INDUCTDB_URL": empty.url}),
-                range(3),
-            )
-            assert [run.returncode for run in runs] == [0, 0, 0]
-        assert empty.revision() == REVISION
-
-
-@pytest.mark.parametrize(
-    ("revision", "advice"), [("0000", "Upgrade the database"), ("9999", "Upgrade your client")]
-)
-def test_a_client_of_another_format_says_which_to_upgrade(db, revision, advice):
-    db.execute("UPDATE store.alembic_version SET version_num = %s", [revision])
-    with pytest.raises(InductDBError, match=advice):
-        store.import_arguments(db, arguments("a -> b"), "s")
-    assert count(db, "store.entries") == 0
 
 
 @pytest.mark.parametrize("sockets", [True, False])

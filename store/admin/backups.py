@@ -6,17 +6,19 @@
 import io
 import json
 import zipfile
-import zlib
 from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import Any
 
+from psycopg import Connection
+from psycopg.rows import namedtuple_row
 from psycopg.sql import SQL, Composed, Identifier
 
 from inductdb.store.admin.users import require_admin
 from inductdb.store.database import REVISION, Database
 from inductdb.store.errors import InductDBError, InputError
-from inductdb.store.migrate import upgrade
+from inductdb.store.migrate import Migration, migrating
 from inductdb.store.output import replacing
 from inductdb.store.progress import progress
 
@@ -69,50 +71,52 @@ def restore(db: Database, file: str | Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("store.json"))
-            _prepare(db, manifest["revision"])
-            with db.connection.transaction():
-                _load(db, archive, manifest["tables"])
-    except (OSError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            if (revision := manifest["revision"]) > REVISION:
+                raise InductDBError(
+                    f"The backup has the newer format {revision}. Upgrade your client."
+                )
+            for name in manifest["tables"]:
+                archive.getinfo(name)
+            with migrating(db, "restore") as migration:
+                _start_afresh(migration, revision)
+                _load(migration.connection, archive, manifest["tables"])
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{file} is not a whole InductDB backup: {error}.") from None
-    if db.revision() != REVISION:
-        upgrade(db)
 
 
-def _prepare(db: Database, revision: str) -> None:
-    if revision > REVISION:
-        raise InductDBError(f"The backup has the newer format {revision}. Upgrade your client.")
-    if db.revision() is None:
-        upgrade(db, revision)
-    if db.revision() != revision:
-        raise InductDBError(f"The backup has format {revision}. Restore it into a new database.")
-    if revision == REVISION:
-        require_admin(db, "restore a backup")
+def _tables(connection: Connection[Any]) -> dict[str, Any]:
+    return {row.name: row for row in connection.cursor(row_factory=namedtuple_row).execute(TABLES)}
 
 
-def _load(db: Database, archive: zipfile.ZipFile, columns: dict[str, list[str]]) -> None:
-    db.lock("migration")  # No writer starts until this is done.
-    tables = {table.name: table for table in db.rows(TABLES)}
-    for name in tables:
-        if db.value(SQL("SELECT true FROM {} LIMIT 1").format(Identifier("store", name))):
+def _start_afresh(migration: Migration, revision: str) -> None:
+    """Give an empty store the tables of the backup's format."""
+    connection = migration.connection
+    tables = [Identifier("store", name) for name in _tables(connection)]
+    for table in tables:
+        if connection.execute(SQL("SELECT FROM {} LIMIT 1").format(table)).rowcount:
             raise InductDBError(
                 "This store has data, and a restore never overwrites any. "
                 "Point INDUCTDB_URL at an empty database, or INDUCTDB_HOME at a new folder."
             )
+    later = "SELECT FROM store.alembic_version WHERE version_num > %s"
+    if tables and connection.execute(later, [revision]).rowcount:
+        drop = SQL("DROP TABLE {}, store.workers, store.alembic_version")
+        connection.execute(drop.format(SQL(", ").join(tables)))
+    migration.advance_to(revision)
+
+
+def _load(
+    connection: Connection[Any], archive: zipfile.ZipFile, columns: dict[str, list[str]]
+) -> None:
+    tables = _tables(connection)
     order = TopologicalSorter({name: table.parents for name, table in tables.items()})
     with progress("Restoring", len(tables)) as advance:
         for name in order.static_order():
-            # COPY cannot write to a table with row security, so each key goes by way of another.
-            secured = name == "pseudonym_keys"
-            if secured:
-                db.execute("CREATE TEMP TABLE keys (LIKE store.pseudonym_keys) ON COMMIT DROP")
             statement = _copy(name, columns[name], "FROM STDIN")
-            into = SQL("COPY keys FROM STDIN (FORMAT binary)") if secured else statement
-            with archive.open(name) as file, db.connection.cursor().copy(into) as rows:
+            with archive.open(name) as file, connection.cursor().copy(statement) as rows:
                 while data := file.read(BUFFER_BYTES):
                     rows.write(data)
-            if secured:
-                db.execute("INSERT INTO store.pseudonym_keys TABLE keys")
             if tables[name].numbered:
                 query = SQL("SELECT setval(pg_get_serial_sequence({}, 'id'), max(id)) FROM {}")
-                db.execute(query.format(f"store.{name}", Identifier("store", name)))
+                connection.execute(query.format(f"store.{name}", Identifier("store", name)))
             advance(1)

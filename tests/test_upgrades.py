@@ -1,0 +1,179 @@
+"""Migrations, on stores that each released format has left behind."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from inductdb import store, workers
+from inductdb.store import database, migrate
+from inductdb.store.database import REVISION
+from inductdb.store.errors import InductDBError
+from inductdb.store.migrate import FOLDER, engine
+from inductdb.store.schema import metadata
+
+from .frozen import freeze
+from .helpers import arguments, count, everything, scores, settled, wait_for
+
+RELEASED = sorted(path.stem for path in freeze.FOLDER.glob("*.json"))
+
+
+@pytest.mark.parametrize("revision", RELEASED)
+def test_a_frozen_backup_has_something_in_every_table(revision):
+    with zipfile.ZipFile(freeze.FOLDER / f"{revision}.backup") as archive:
+        empty_copy = 21  # The header and trailer of a binary COPY.
+        assert min(member.file_size for member in archive.infolist()) > empty_copy
+
+
+@pytest.mark.parametrize("template", ["template0", "postgres"], ids=["new", "empty store"])
+@pytest.mark.parametrize("revision", RELEASED)
+def test_each_released_format_opens_whole(new_store, revision, template, monkeypatch):
+    monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__URL", "http://never-asked.invalid")
+    frozen = json.loads((freeze.FOLDER / f"{revision}.json").read_text())
+    with new_store(template) as db:
+        store.restore(db, freeze.FOLDER / f"{revision}.backup")
+        assert freeze.view_digests(db, frozen["columns"]) == frozen["digests"]
+        assert len(store.evaluate(db, "three")) == 2
+        assert {"imported:theirs", "overlap:space=starter", "scm:space=starter,alpha=0.3"} <= set(
+            store.evaluate(db, "study")["model"]
+        )
+        for name, specs in freeze.SCORED.items():
+            assert workers.score(db, name, specs)["computed"].sum() == 0
+        assert not store.import_responses(db, freeze.ANSWERS, "study").changed
+        assert not store.import_arguments(
+            db, store.table(db, "arguments", "starter"), "starter"
+        ).changed
+        assert freeze.view_digests(db, frozen["columns"]) == frozen["digests"]
+
+
+@pytest.mark.parametrize("revision", RELEASED)
+def test_an_open_job_and_a_verifier_go_on_working_after_an_upgrade(db, spawn, revision):
+    store.restore(db, freeze.FOLDER / f"{revision}.backup")
+    spawn("worker", "--device", "cpu")
+    assert set(settled(db)) == {"done"}
+    assert workers.judge(db, "robin -> zeppelin", "overlap:space=tiny")["score"].item() > 0
+
+
+@pytest.fixture
+def next_migration(tmp_path, monkeypatch):
+    """Makes this client one format newer, by a migration that runs the given SQL."""
+
+    def write(sql):
+        folder = shutil.copytree(FOLDER, tmp_path / "alembic")
+        (folder / "versions/9000_throw_away.py").write_text(
+            f"from alembic import op\nrevision, down_revision = '9000', {REVISION!r}\n"
+            f"def upgrade():\n    op.execute({sql!r})\n"
+        )
+        monkeypatch.setattr(migrate, "FOLDER", folder)
+        for module in (migrate, database):
+            monkeypatch.setattr(module, "REVISION", "9000")
+
+    return write
+
+
+CHANGED_COLUMNS = (
+    "ALTER TABLE store.predictions ALTER score TYPE float8 USING 2 * score;"
+    " ALTER TABLE store.labels ALTER spec TYPE varchar(5000);"
+    " ALTER TABLE store.pseudonym_keys ALTER set_name TYPE varchar(200)"
+)
+
+
+def test_analysts_views_and_grants_survive_a_change_to_a_column(starter, login, next_migration):
+    workers.score(starter, "starter", "overlap")
+    outsider, before = login("worker"), scores(starter, "starter")
+    starter.execute(
+        "CREATE VIEW best AS SELECT max(score) FROM scores;"
+        " CREATE MATERIALIZED VIEW kept AS SELECT * FROM scores;"
+        f' GRANT SELECT ON best, scores TO "{outsider.value("SELECT session_user")}"'
+    )
+    next_migration(CHANGED_COLUMNS)
+    store.upgrade(starter)
+    assert outsider.value("TABLE best") == 2 * max(before)
+    assert count(outsider, "scores") == count(starter, "kept") == 14
+
+
+@pytest.mark.parametrize("source", ["predictions", "named_models"])
+def test_a_view_in_the_way_is_named_and_nothing_changes(starter, next_migration, source):
+    workers.score(starter, "starter", "overlap")
+    starter.execute(f"CREATE VIEW nosy AS SELECT * FROM store.{source}")
+    before = everything(starter)
+    next_migration(CHANGED_COLUMNS)
+    with pytest.raises(InductDBError, match=r"(?s)changed nothing.*nosy"):
+        store.upgrade(starter)
+    assert (starter.revision(), everything(starter)) == (REVISION, before)
+
+
+def test_an_upgrade_killed_midway_leaves_the_store_usable_and_can_be_run_again(starter, spawn, cli):
+    workers.score(starter, "starter", "overlap")
+    before = everything(starter)
+    with starter.open_connection() as blocker:
+        blocker.execute("LOCK pgmq.meta")  # The upgrade gets here once the views are hollow.
+        process = spawn("db", "upgrade")
+        wait_for(
+            lambda: (
+                blocker.execute(
+                    "SELECT FROM pg_locks WHERE relation = 'pgmq.meta'::regclass AND NOT granted"
+                ).rowcount
+            )
+        )
+        process.kill()
+        process.wait()
+    assert everything(starter) == before
+    cli("db", "upgrade")
+    assert everything(starter) == before
+
+
+def test_a_failed_upgrade_gets_a_message(new_store, cli, monkeypatch):
+    with new_store("template0") as db:
+        db.execute("CREATE SCHEMA store; CREATE TABLE store.entries ()")
+        monkeypatch.setenv("INDUCTDB_URL", db.url)
+        assert "changed nothing" in cli("db", "upgrade", ok=False).stderr
+        assert db.revision() is None
+
+
+def test_the_migrated_schema_is_the_declared_one(db):
+    options = {
+        "include_schemas": True,
+        "version_table_schema": "store",
+        "compare_server_default": True,
+    }
+    options["include_name"] = lambda name, kind, parents: kind != "schema" or name == "store"
+    with engine(db).connect() as connection:
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        )
+    assert ScriptDirectory(str(FOLDER)).get_current_head() == REVISION
+    assert store.stored(db, "views")["description"].notna().all()
+
+
+def test_two_migrations_at_once_are_safe(new_store):
+    with new_store("template0") as empty:
+        with pytest.raises(InductDBError, match="db upgrade"):
+            store.connect(empty.url)
+        command = [Path(sys.executable).with_name("inductdb"), "db", "upgrade"]
+        with ThreadPoolExecutor(3) as pool:
+            runs = pool.map(
+                lambda _: subprocess.run(command, env=os.environ | {"INDUCTDB_URL": empty.url}),
+                range(3),
+            )
+            assert [run.returncode for run in runs] == [0, 0, 0]
+        assert empty.revision() == REVISION
+
+
+@pytest.mark.parametrize(
+    ("revision", "advice"), [("0000", "Upgrade the database"), ("9999", "Upgrade your client")]
+)
+def test_a_client_of_another_format_says_which_to_upgrade(db, revision, advice):
+    db.execute("UPDATE store.alembic_version SET version_num = %s", [revision])
+    with pytest.raises(InductDBError, match=advice):
+        store.import_arguments(db, arguments("a -> b"), "s")
+    assert count(db, "store.entries") == 0
