@@ -9,11 +9,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from inductdb.store import catalogue
-from inductdb.store.catalogue import digest_of
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.predictions import ModelRecord
+from inductdb.workers.fingerprints import fingerprint
 from inductdb.workers.machine import Machine
 from inductdb.workers.model import STORED, Model
 
@@ -96,7 +96,7 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
             exact[name] = shown[name] = str(value).removesuffix(".0" * isinstance(value, float))
     record = ModelRecord(
         kind,
-        digest_of(kind, model.version, model.identity()),
+        fingerprint(kind, model),
         unparse(kind, shown),
         unparse(kind, exact | model.pins()),
         sources,
