@@ -1,5 +1,6 @@
 """Bringing a database to this client's format, in one transaction."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,6 +38,9 @@ BEGIN
     END IF;
 END $$
 """
+LOGINS_ARE_ANOTHERS = """
+SELECT FROM pg_proc WHERE oid = to_regproc('store.set_login') AND NOT pg_has_role(proowner, 'USAGE')
+"""
 
 
 @dataclass(frozen=True)
@@ -68,18 +72,18 @@ def migrating(db: Database, action: str) -> Iterator[Migration]:
     """
     if db.in_transaction:
         raise InductDBError(f"The {action} cannot run inside `db.transaction()`.")
-    view_script = (FOLDER / "views.sql").read_text()
+    public = re.findall(r"CREATE OR REPLACE VIEW public\.(\w+)", _script("views"))
     built_on_tables: list[str] = []
     try:
         with engine(db).begin() as wrapped:
             connection = cast(psycopg.Connection[Any], wrapped.connection.driver_connection)
             connection.execute("SELECT pg_advisory_xact_lock(hashtext('migration'))")
             _prepare(db, connection, action)
-            built_on_tables = views.take_down(connection, view_script)
+            built_on_tables = views.take_down(connection, public)
             migration = Migration(connection, partial(_advance, wrapped))
             yield migration
             migration.advance_to(REVISION)
-            _put_up(connection, view_script)
+            _put_up(connection, public)
     except InductDBError:
         raise
     except Exception as error:
@@ -108,14 +112,22 @@ def _advance(connection: sqlalchemy.Connection, revision: str) -> None:
     command.upgrade(config, revision)
 
 
-def _put_up(connection: psycopg.Connection[Any], view_script: str) -> None:
+def _put_up(connection: psycopg.Connection[Any], public: list[str]) -> None:
     if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'pgmq'").rowcount:
         connection.execute(pgmq.get_embedded_install_sql())
     for queue in QUEUES:
         connection.execute("SELECT pgmq.create(%s)", [queue])
     connection.execute(CREATE_ROLES)
-    connection.execute(view_script)
-    connection.execute((FOLDER / "guards.sql").read_text())
+    connection.execute(_script("views"))
+    connection.execute(_script("guards"))
+    if not connection.execute(LOGINS_ARE_ANOTHERS).rowcount:
+        connection.execute(_script("logins"))
+    connection.execute("SELECT set_config('inductdb.views', %s::text[]::text, true)", [public])
+    connection.execute(_script("owners"))
+
+
+def _script(name: str) -> str:
+    return (FOLDER / f"{name}.sql").read_text()
 
 
 def _explained(error: Exception, action: str, built_on_tables: list[str]) -> str:

@@ -4,7 +4,6 @@ Dropping a view would take its grants with it, and every view that is built on i
 is hollowed out instead: it keeps its columns, and reads no table until `views.sql` fills it again.
 """
 
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -45,10 +44,12 @@ WHERE (schemaname, policyname) = ('store', 'owners')
 """
 
 
-def take_down(connection: psycopg.Connection[Any], view_script: str) -> list[str]:
-    """Hollow the views and drop the guards. Returns others' views that still read the schema."""
+def take_down(connection: psycopg.Connection[Any], public: list[str]) -> list[str]:
+    """Hollow the views and drop the guards. Returns others' views that still read the schema.
+
+    `public` names our views in that schema, which analysts share.
+    """
     cursor = connection.cursor(row_factory=psycopg.rows.namedtuple_row)
-    public = re.findall(r"CREATE OR REPLACE VIEW public\.(\w+)", view_script)
     views: list[Any] = cursor.execute(OUR_VIEWS, [public]).fetchall()
     if taken := [view.name for view in views if not view.ours]:
         raise InductDBError(

@@ -16,6 +16,7 @@ from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
 
+from .frozen import freeze
 from .helpers import arguments, count, everything, norms, scores, settled
 
 REFUSED = (psycopg.errors.InsufficientPrivilege, InductDBError)
@@ -209,3 +210,38 @@ def test_an_unreachable_database_gets_a_message_without_the_password(
     message = cli("list", "sets", ok=False).stderr
     assert "INDUCTDB_URL" in message
     assert "ter2" not in message and "hun" not in message
+
+
+@pytest.mark.parametrize("founder", ["SUPERUSER", "CREATEROLE"])
+def test_an_added_admin_can_upgrade_restore_and_change_any_user(tmp_path, founder):
+    server = store.Database(home=tmp_path)  # Roles belong to a whole server.
+
+    def login(name):
+        return store.Database(server.url.replace("//inductdb@/postgres", f"//{name}@/lab"))
+
+    try:
+        server.execute(f"CREATE ROLE founder LOGIN {founder}; CREATE ROLE stranger LOGIN")
+        server.execute("CREATE DATABASE lab OWNER founder")
+        store.upgrade(login("founder"))
+        for name, role in [("first", "admin"), ("second", "admin"), ("student", "reader")]:
+            store.add_user(login("founder"), name, role)
+        admin = login("second")
+        store.restore(admin, freeze.FOLDER / "0001.backup")
+        store.upgrade(admin)
+        with pytest.raises(InductDBError, match="Only an admin"):
+            store.upgrade(login("student"))
+        store.add_user(admin, "student", "member", update=True)
+        store.add_user(admin, "first", "reader", update=True)
+        assert store.import_arguments(login("student"), arguments("a -> b"), "s").changed
+        for attempt in (
+            lambda: store.import_arguments(login("first"), arguments("a -> b"), "t"),
+            lambda: login("student").execute("SELECT store.set_login('x', 'inductdb_admin', 'x')"),
+            *(
+                lambda name=name: store.add_user(admin, name, update=True)
+                for name in ("founder", "inductdb", "stranger")
+            ),
+        ):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                attempt()
+    finally:
+        server.server.stop()

@@ -3,8 +3,6 @@
 import re
 import secrets
 
-from psycopg.sql import SQL, Identifier
-
 from inductdb.store.database import Database
 from inductdb.store.errors import InductDBError, InputError, unknown
 
@@ -34,18 +32,9 @@ def add_user(
     hashed = db.connection.pgconn.encrypt_password(
         password.encode(), name.encode(), b"scram-sha-256"
     )
-    login, admin = Identifier(name), role == "admin"
     with db.transaction():
-        if not db.value("SELECT true FROM pg_roles WHERE rolname = %s", [name]):
-            db.execute(SQL("CREATE ROLE {} LOGIN").format(login))
-        elif not update:
+        if not update and db.value("SELECT true FROM pg_roles WHERE rolname = %s", [name]):
             raise InputError(f"The server already has a login {name!r}. --update changes it.")
-        held = "SELECT roleid::regrole::text FROM pg_auth_members WHERE member = %s::regrole"
-        for old in set(db.column(held, [f'"{name}"'])) & {f"inductdb_{r}" for r in ROLES}:
-            db.execute(SQL("REVOKE {} FROM {}").format(Identifier(old), login))
-        # An admin can make other users, admins among them.
-        creates, passes_on = ("CREATEROLE", "WITH ADMIN OPTION") if admin else ("NOCREATEROLE", "")
-        db.execute(SQL("ALTER ROLE {} {} PASSWORD {}").format(login, SQL(creates), hashed.decode()))
-        granted = Identifier(f"inductdb_{role}")
-        db.execute(SQL("GRANT {} TO {} {}").format(granted, login, SQL(passes_on)))
+        query = "SELECT store.set_login(%s, %s, %s)"
+        db.execute(query, [name, f"inductdb_{role}", hashed.decode()])
     return password
