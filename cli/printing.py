@@ -55,15 +55,16 @@ def show(
 
 
 def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
+    from inductdb.store.output import json_records
+
     opening = "["
     for piece in pieces:
         turn = piece.columns.to_series().groupby(level=0).cumcount()
         unique = piece.set_axis(
             [f"{name}_{n + 1}" if n else name for name, n in turn.items()], axis=1
         )
-        options = {"double_precision": 15, "date_format": "iso", "default_handler": str}
-        if records := unique.to_json(orient="records", **options)[1:-1]:
-            print(opening, records, sep="", end="")
+        if records := json_records(unique):
+            print(opening, ",".join(records), sep="", end="")
             opening = ","
     print("[]" if opening == "[" else "]")
 

@@ -2,12 +2,14 @@
 
 import json
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -15,7 +17,8 @@ import pyarrow.parquet
 
 from inductdb.store.errors import InputError, listing
 
-XLSX_ROWS = 1_048_575
+MANIFEST = "store.json"
+XLSX_ROWS, XLSX_CHARACTERS = 1_048_575, 32_767
 LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -24,16 +27,29 @@ LATEX = str.maketrans(
 
 
 @contextmanager
-def replacing(out: str | Path) -> Iterator[Path]:
-    """A draft that becomes `out` only once it is whole."""
+def replacing(out: str | Path, *, backups: bool = False) -> Iterator[Path]:
+    """A draft that becomes `out` only once it is whole. It replaces no backup, unless `backups`."""
     path = Path(out).expanduser()
     try:
+        if not backups and backup_manifest(path) is not None:
+            raise InputError(f"{path} is a backup, and stays. Choose another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft") as folder:
             yield (draft := Path(folder, path.name))
             draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def backup_manifest(path: Path) -> dict[str, Any] | None:
+    """What a backup says of itself, or None if the file is none."""
+    if not path.is_file():
+        return None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return dict(json.loads(archive.read(MANIFEST)))
+    except (KeyError, ValueError, TypeError, zipfile.BadZipFile):
+        return None
 
 
 def write_table(pieces: pd.DataFrame | Iterable[pd.DataFrame], out: str | Path) -> int:
@@ -67,6 +83,20 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
 def _as_text(value: object) -> str:
     nested = isinstance(value, dict | list)
     return json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
+
+
+def json_records(frame: pd.DataFrame) -> list[str]:
+    """Each row as a JSON object, with every digit of every number."""
+    options = {"double_precision": 15, "date_format": "iso", "default_handler": str}
+    lines: list[str] = frame.to_json(orient="records", lines=True, **options).split("\n")
+    lines = lines[: len(frame)]
+    # pandas is quick, but stops at 15 decimal places. Rows that lose by that are written again.
+    for name, column in frame.select_dtypes("floating").items():
+        values = column.to_numpy(float, na_value=np.nan)
+        written = np.array(json.loads(column.to_json(orient="values", **options)), float)
+        for row in np.flatnonzero(np.isfinite(values) & (written != values)):
+            lines[row] = json.dumps(json.loads(lines[row]) | {str(name): values[row]})
+    return lines
 
 
 def write_csv(pieces: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
@@ -109,13 +139,21 @@ def _xlsx(pieces: Iterator[pd.DataFrame], path: Path) -> None:
     with xlsxwriter.Workbook(path, options | {"nan_inf_to_errors": True}) as book:
         sheet, row = book.add_worksheet(), 0
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # Even {=1}.
+
+        def write(row: int, cells: list[object]) -> None:
+            if sheet.write_row(row, 0, cells):  # It has cut a cell, and skipped the rest.
+                raise InputError(
+                    f"Row {row + 1} has a cell of over {XLSX_CHARACTERS:,} characters, which a "
+                    "worksheet cannot hold. Use .csv or .parquet."
+                )
+
         for piece in pieces:
             if row + len(piece) > XLSX_ROWS or piece.shape[1] > sheet.xls_colmax:
                 raise InputError("The table is too large for a worksheet. Use .csv or .parquet.")
             if row == 0:
-                sheet.write_row(0, 0, list(map(str, piece.columns)))
+                write(0, list(map(str, piece.columns)))
             for cells in piece.astype(object).where(piece.notna(), None).to_numpy().tolist():
-                sheet.write_row(row := row + 1, 0, cells)
+                write(row := row + 1, cells)
 
 
 def _latex(pieces: Iterator[pd.DataFrame], path: Path) -> None:

@@ -9,6 +9,7 @@ from inductdb.store.analysis.group_effects import effects
 from inductdb.store.database import Database, connect
 from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.exports import export, table
+from inductdb.store.folders import filling
 from inductdb.store.output import write_table
 from inductdb.store.progress import log, progress
 from inductdb.store.reports.sets import report
@@ -28,8 +29,8 @@ def demo(out: str | Path = "inductdb-demo") -> tuple[pd.DataFrame, pd.DataFrame]
     """Write a report and sample files to a folder. Returns some scores, and verdicts on effects."""
     with tempfile.TemporaryDirectory() as home:
         try:
-            with connect(home=home) as db:
-                return _run(db, Path(out))
+            with connect(home=home) as db, filling(out, "demo") as draft:
+                return _run(db, draft)
         finally:
             EmbeddedServer(Path(home)).stop()
 

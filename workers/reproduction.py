@@ -9,6 +9,7 @@ from inductdb.store import catalogue
 from inductdb.store.analysis.results import Results
 from inductdb.store.database import Database
 from inductdb.store.datasets.registry import import_dataset
+from inductdb.store.folders import filling
 from inductdb.store.names import several
 from inductdb.store.progress import log, progress
 from inductdb.store.reports import papers
@@ -85,10 +86,9 @@ def reproduce(
             "Run the command, and then reproduce again. Figure 4, E and F, comes with the verifier."
         )
         sections.insert(0, Section("Rows that need a model", text, [Exhibit("Missing", missing)]))
-    page = write_page(
-        "Two papers, reproduced", sections, Path(out) / "report.html", figures, tables
-    )
-    log.info("Wrote %s", page)
+    with filling(out, "reproduce") as draft:
+        write_page("Two papers, reproduced", sections, draft / "report.html", figures, tables)
+    log.info("Wrote %s", Path(out) / "report.html")
     return missing
 
 

@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from inductdb.store.errors import unknown
+from inductdb.store.folders import filling
 from inductdb.store.output import cell_text, replacing, write_table
 from inductdb.store.progress import progress
 from inductdb.store.reports.figures import STYLE
@@ -51,8 +52,20 @@ def write_page(
     figures: str | None = None,
     tables: str | None = None,
 ) -> Path:
-    """Files of the figures and tables go into a folder beside the page, named `<page>-files`."""
-    out, images = Path(out), {}
+    """Files of the figures and tables go into a folder beside the page, named `<page>-files`.
+
+    Those of the page's earlier version go, so that none outlives its numbers.
+    """
+    out = Path(out)
+    with replacing(out) as page, filling(out.with_name(f"{out.stem}-files"), "report") as folder:
+        page.write_text(_rendered(title, sections, folder, figures, tables), encoding="utf-8")
+    return out
+
+
+def _rendered(
+    title: str, sections: Sequence[Section], folder: Path, figures: str | None, tables: str | None
+) -> str:
+    images = {}
     exhibits = [(section, exhibit) for section in sections for exhibit in section.exhibits]
     with (
         matplotlib.rc_context(STYLE),
@@ -62,14 +75,13 @@ def write_page(
         warnings.filterwarnings("ignore", "Glyph")  # The browser has fonts for other scripts.
         for number, (section, exhibit) in enumerate(exhibits, 1):
             words = re.findall(r"[^\W_]+", f"{section.title} {exhibit.title}".lower())
-            stem = out.with_name(f"{out.stem}-files") / f"{number:02}-{'-'.join(words)[:60]}"
+            stem = folder / f"{number:02}-{'-'.join(words)[:60]}"
             if callable(exhibit.content):
                 figure = exhibit.content()
                 figure.savefig(svg := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None})
                 images[id(exhibit)] = base64.b64encode(svg.getvalue()).decode()
                 if figures:
-                    with replacing(f"{stem}.{figures}") as draft:
-                        figure.savefig(draft, dpi=150)
+                    figure.savefig(f"{stem}.{figures}", dpi=150)
             elif tables:
                 write_table(exhibit.content, f"{stem}.{tables}")
             advance(1)
@@ -77,10 +89,7 @@ def write_page(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
     environment.filters |= {"cell": _cell, "image": lambda exhibit: images.get(id(exhibit))}
-    page = environment.get_template("page.jinja").render(title=title, sections=sections)
-    with replacing(out) as draft:
-        draft.write_text(page, encoding="utf-8")
-    return out
+    return environment.get_template("page.jinja").render(title=title, sections=sections)
 
 
 def _cell(value: object) -> str:
