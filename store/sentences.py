@@ -84,6 +84,13 @@ MASS_NOUNS = frozenset(
         "ivy",
     ]
 )
+# What the public taxonomies mean by some of their headings. `all kitchens` would be rooms.
+CATEGORY_NOUNS = {
+    "kitchen": "kitchen utensil",
+    "living": "living thing",
+    "music": "musical instrument",
+    "reading": "reading material",
+}
 ADVERB = re.compile(r"\w{3,}(?<!pp)(?<!re)(?<!tip)ly|never|always|often|also|sometimes|seldom|only")
 MODALS = [
     "can",
@@ -162,7 +169,8 @@ class Wording:
         """A kind of thing as a subject, such as `geese` or `all furniture`, and if it is plural."""
         item = self.vocabulary.get(name) or name.removeprefix("all ")
         forms = self.forms.get(item, {})
-        word = forms.get("display", without_sense(item))
+        usual = CATEGORY_NOUNS.get(item, item) if item in self.categories else item
+        word = forms.get("display", without_sense(usual))
         mass = word.lower().split()[-1] in MASS_NOUNS and forms.get("plural", word) == word
         noun = word if mass else forms.get("plural") or plural(word)
         general = item in self.categories or name.startswith("all ")

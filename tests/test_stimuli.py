@@ -173,3 +173,19 @@ def test_a_world_of_one_item_gets_a_message(db, effect):
     store.import_norms(db, NORMS, "tiny")
     with pytest.raises(InputError, match="can give 0 rows"):
         store.generate(db, effect, "made")
+
+
+def test_no_argument_has_an_item_together_with_a_kind_of_it(db):
+    items = ["snake", "pythons", "guitar", "bass guitar", "frog"]
+    store.import_categories(db, pd.DataFrame({"item": items, "category": "thing"}), "t")
+    for effect in ("monotonicity-specific", "monotonicity-general"):
+        rows = generated(db, effect)["items"].map(set)
+        assert not any({"snake", "pythons"} <= r or {"guitar", "bass guitar"} <= r for r in rows)
+
+
+def test_a_category_can_be_given_its_wording(starter, tmp_path):
+    forms = pd.DataFrame({"item": ["instrument"], "display": "musical instrument"})
+    store.import_aliases(starter, forms, "starter")
+    store.generate(starter, "premise-typicality", "s", categories="instrument")
+    store.export_experiment(starter, "s", tmp_path / "survey.txt")
+    assert "all musical instruments have" in (tmp_path / "survey.txt").read_text()

@@ -1,12 +1,18 @@
 """Designing the experiment that best tells some models apart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from inductdb.store import catalogue, limits
-from inductdb.store.analysis.power import EXPERIMENTS, SAMPLE_SIZES, most_telling, recovery
+from inductdb.store.analysis.power import (
+    EVERYONE,
+    EXPERIMENTS,
+    SAMPLE_SIZES,
+    most_telling,
+    recovery,
+)
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.names import several
@@ -22,6 +28,7 @@ from inductdb.workers.scoring import ensure_vectors, score
 from inductdb.workers.specs import Built, build
 
 ENOUGH = 0.9
+MORE_ROWS, CLEAR_GAIN = 4, 0.05
 
 
 @progress("Designing")
@@ -89,7 +96,16 @@ def design(
         add_set(db, name, stimuli, {"recipe": recipe | {"taxonomy": source.entry.pinned_name}}),
     )
     score(db, name, several(models))
-    return _power(values, chosen, noise, pairs, random)
+    table = _power(values, chosen, noise, pairs, random)
+
+    def ceiling(rows: int) -> float:
+        """How often the true model is found with no limit on participants."""
+        best = most_telling(values, category, items, rows, pairs)
+        experiments = np.broadcast_to(values[best], (EXPERIMENTS, *values[best].shape))
+        return float(recovery(experiments, noise, pairs, random, [EVERYONE])[0])
+
+    log.info("%s", _advice(table, ceiling, n))
+    return table
 
 
 def _candidates(
@@ -111,6 +127,7 @@ def _candidates(
     a, b, c = rows.T
     same = distinct_rows(np.column_stack([np.minimum(a, b) + 1, np.maximum(a, b), c]))[1]
     keep = (a != b) & (a != c) & (b != c) & ~pd.Series(same).duplicated().to_numpy()
+    keep &= materials.kinds.distinct(rows)
     return rows[keep], category[keep]
 
 
@@ -139,8 +156,20 @@ def _power(
         "random": random.integers(len(values), size=(EXPERIMENTS, len(chosen))),
     }
     shares = {kind: recovery(values[rows], noise, pairs, random) for kind, rows in sets.items()}
-    table = pd.DataFrame({"participants": SAMPLE_SIZES} | shares)
-    enough = table["participants"][table["designed"] >= ENOUGH]
-    needed = enough.iloc[0] if len(enough) else f"more than {SAMPLE_SIZES[-1]}"
-    log.info("Participants needed to find the true model in 90%% of simulations: %s.", needed)
-    return table
+    return pd.DataFrame({"participants": SAMPLE_SIZES} | shares)
+
+
+def _advice(table: pd.DataFrame, ceiling: Callable[[int], float], n: int) -> str:
+    """What it takes to find the true model. Participants cannot average a stimulus's misfit out."""
+    goal = f"find the true model in {ENOUGH:.0%} of simulations"
+    if len(enough := table["participants"][table["designed"] >= ENOUGH]):
+        return f"Participants needed to {goal}: {enough.iloc[0]}."
+    most = ceiling(n)
+    if most >= ENOUGH and most - table["designed"].max() >= CLEAR_GAIN:
+        return f"Participants needed to {goal}: more than {SAMPLE_SIZES[-1]}."
+    stuck = f"Adding participants will not {goal}: with {n:,} rows it levels off near {most:.0%}."
+    if (rows := min(MORE_ROWS * n, limits.DESIGNED_ROWS)) > n:
+        if (better := ceiling(rows)) - most >= CLEAR_GAIN or better >= ENOUGH + CLEAR_GAIN:
+            return f"{stuck} With --n {rows}, it levels off near {better:.0%}."
+        stuck += f" With --n {rows} it is {better:.0%}, so more rows do not help either."
+    return f"{stuck} These models are too alike on this taxonomy."

@@ -1,6 +1,7 @@
 """Choosing the stimuli on which models disagree, and simulating an experiment on them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import cycle, permutations
 
 import numpy as np
@@ -11,6 +12,7 @@ from inductdb.store.analysis.statistics import Floats
 from inductdb.store.stimuli.likeness import Indices
 
 SAMPLE_SIZES = (1, 2, 3, 5, 10, 20, 40, 80, 160)
+EVERYONE = 10**9
 EXPERIMENTS = 1000
 MISFIT = 1.0
 """In standard deviations of the scores. It makes the true model correlate about .7 with people."""
@@ -47,7 +49,13 @@ def most_telling(values: Floats, category: Indices, items: Indices, n: int, pair
     return np.array(list(chosen), np.intp)
 
 
-def recovery(values: Floats, noise: float, pairs: bool, random: np.random.Generator) -> Floats:
+def recovery(
+    values: Floats,
+    noise: float,
+    pairs: bool,
+    random: np.random.Generator,
+    sizes: Sequence[int] = SAMPLE_SIZES,
+) -> Floats:
     """For each sample size, the share of experiments in which the true model fits best.
 
     `values` is indexed by experiment, stimulus and model. A stimulus's real strength is the true
@@ -61,7 +69,7 @@ def recovery(values: Floats, noise: float, pairs: bool, random: np.random.Genera
     centred = values if pairs else values - values.mean(axis=1, keepdims=True)
     directions = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
     shares = []
-    for people in SAMPLE_SIZES:
+    for people in sizes:
         if pairs:
             observed = random.binomial(people, ndtr(real / noise)) / people - 0.5
         else:

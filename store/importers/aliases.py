@@ -12,7 +12,7 @@ from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.spaces import Space, add_space
 
 FORMS = ("alias", "plural", "display")
-RESCORE = "Scores on the version before are now in `score_history`. `inductdb score` renews them."
+RESCORE = "Scores from before this are now in `score_history`. `inductdb score` renews them."
 
 
 @progress("Importing")
@@ -25,7 +25,12 @@ def import_aliases(
         catalogue.lock_name(db, "space", space)
         old = Space.open(db, space)
         items = forms["item"] if old.kind == "verifier" else old.items()
-        known = forms["item"].isin(items)
+        # A category has no vector of its own, but it too is put into sentences.
+        categories = db.column(
+            "SELECT DISTINCT category FROM store.memberships JOIN store.newest ON id = entry_id"
+        )
+        worded = forms["item"].isin(categories) & (forms["form"] != "alias")
+        known = forms["item"].isin(items) | worded
         entry, new = add_space(
             db, space, old.matrix_id, old.scale, old.threshold, old.entry.details, forms[known]
         )

@@ -89,6 +89,8 @@ def _balanced(
             Pairs.joined(list(parts.values()))[order],
             np.repeat(list(parts), sizes)[order],
         )
+        sound = materials.kinds.distinct(pairs.high) & materials.kinds.distinct(pairs.low)
+        pairs, origin = pairs[sound], origin[sound]
         fresh = np.flatnonzero(pairs.first_uses())[:wanted]  # An item may be in two categories.
         unspent = [n for n in unspent if sizes[n] == quota]
         if len(fresh) == wanted or not unspent:

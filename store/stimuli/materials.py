@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, NoVectorError
 from inductdb.store.spaces import Matrix, Space
+from inductdb.store.stimuli.kinds import Kinds
 from inductdb.store.stimuli.likeness import Indices, Likeness
 from inductdb.store.taxonomies import Taxonomy
 
@@ -37,6 +38,10 @@ class Materials:
             belongs[category.members, column] = True
         self._belongs = np.packbits(belongs, axis=1)
 
+    @cached_property
+    def kinds(self) -> Kinds:
+        return Kinds(self.taxonomy.items)
+
     def apart(self, first: Indices, second: Indices) -> Mask:
         """Whether two items share none of their narrowest categories."""
         return np.asarray(~(self._belongs[first] & self._belongs[second]).any(axis=1))
@@ -44,7 +49,16 @@ class Materials:
     @cached_property
     def likeness(self) -> Likeness:
         self.used_space = Space.open(self.db, self.space_name)
-        return Likeness(self.used_space, self.taxonomy.items)
+        likeness = Likeness(self.used_space, self.taxonomy.items)
+        # Going on with those that it has would make the set depend on what else was scored.
+        if self.used_space.kind == "verifier" and not likeness.known.all():
+            space, item = self.used_space.entry.name, self.taxonomy.items[0]
+            raise NoVectorError(
+                f"{space} has no vectors yet for some items of {self.taxonomy.entry.name}. This "
+                f'computes them: inductdb judge "{item} -> {item}" '
+                f"--model scm:space={space},taxonomy={self.taxonomy.entry.name}"
+            )
+        return likeness
 
     @cached_property
     def present(self) -> Mask:
