@@ -71,12 +71,17 @@ BEGIN
             ' WHERE (kind, name) = (c.kind, c.name) ORDER BY id LIMIT 1))', yours),
         ('spaces item_forms memberships sets set_rows set_responses', '{INSERT,UPDATE,DELETE}',
             'entry_id', 'store.owns_entry(c.entry_id)', yours),
-        ('imported_models', '{INSERT,DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
+        ('imported_models entry_sources', '{INSERT,DELETE}', 'entry_id',
+            'store.owns_entry(c.entry_id)', yours),
         ('imported_scores', '{INSERT,DELETE}', 'imported_id',
             'store.owns_entry((SELECT entry_id FROM store.imported_models'
             ' WHERE id = c.imported_id))', yours),
         ('removed_participants', '{INSERT,DELETE}', 'set_name',
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
+        ('set_labels', '{DELETE}', 'set_name',
+            'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
+        ('chosen_defaults', '{DELETE}', 'kind, name', 'store.name_owner(c.kind, c.name) IS NULL',
+            'only an admin can change a default'),
         ('matrices', '{INSERT}', 'owner',
             'store.acts_for(c.owner) OR c.owner IN'
             ' (SELECT owner FROM store.held_batches WHERE work = ''training'')', yours),
@@ -89,7 +94,7 @@ BEGIN
         ('llm_replies', '{INSERT}', 'batch_id',
             'store.acts_for(session_user) OR c.batch_id IN'
             ' (SELECT id FROM store.batches WHERE login = session_user)', held),
-        ('jobs', '{UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
+        ('jobs labels', '{UPDATE}', 'owner', 'store.acts_for(c.owner)', yours),
         ('job_batches', '{INSERT,DELETE}', 'job_id',
             'store.acts_for((SELECT owner FROM store.jobs WHERE id = c.job_id))', yours),
         ('vectors', '{INSERT}', 'matrix_id, item, batch_id',
@@ -170,14 +175,16 @@ TO inductdb_reader;
 GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaults, store.matrices,
     store.vectors, store.spaces, store.item_forms, store.memberships, store.files,
     store.feature_embeddings, store.arguments, store.choice_lists, store.models, store.llm_replies,
-    store.jobs, store.batches, store.held_batches, store.job_batches
+    store.jobs, store.batches, store.held_batches, store.job_batches, store.entry_sources,
+    store.labels, store.servers
 TO inductdb_worker;
 GRANT SELECT, INSERT, UPDATE, DELETE ON store.workers TO inductdb_worker;
 
 -- Ids, owners, dates and states are left to their defaults, so that none can be forged.
 GRANT INSERT ON store.predictions, store.choice_predictions, store.vectors, store.files,
-    store.feature_embeddings, store.spaces, store.item_forms
+    store.feature_embeddings, store.spaces, store.item_forms, store.entry_sources
 TO inductdb_member, inductdb_worker;
+GRANT INSERT (endpoint, digest) ON store.servers TO inductdb_member, inductdb_worker;
 GRANT INSERT (kind, name, version, digest, details, owner) ON store.entries
 TO inductdb_member, inductdb_worker;
 GRANT INSERT (digest, kind, features, details, owner) ON store.matrices
@@ -191,17 +198,19 @@ TO inductdb_member, inductdb_worker;
 GRANT INSERT ON store.arguments, store.choice_lists TO inductdb_member;
 GRANT INSERT (fingerprint, kind, reads_property, compares, fitted_on) ON store.models
 TO inductdb_member;
-GRANT INSERT (label, model_id, spec, sources, pinned) ON store.labels TO inductdb_member;
+GRANT INSERT (label, model_id, spec, sources, pinned, lacking, inputs), UPDATE (outdated)
+ON store.labels TO inductdb_member;
 GRANT INSERT (description) ON store.jobs TO inductdb_member;
 GRANT INSERT (work, spec, size, model_id, targets, matrix_id, items, needs, requires, gpu, turn)
 ON store.batches TO inductdb_member;
 GRANT INSERT (entry_id, name, digest), DELETE ON store.imported_models TO inductdb_member;
 GRANT INSERT, DELETE ON store.memberships, store.sets, store.set_rows, store.set_responses,
-    store.imported_scores, store.removed_participants, store.job_batches
+    store.imported_scores, store.removed_participants, store.job_batches, store.set_labels
 TO inductdb_member;
 GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
 GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.matrices, store.vectors,
-    store.feature_embeddings, store.predictions, store.choice_predictions
+    store.feature_embeddings, store.predictions, store.choice_predictions, store.entry_sources,
+    store.chosen_defaults
 TO inductdb_member;
 GRANT UPDATE (excluded) ON store.set_responses TO inductdb_member;
 GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;

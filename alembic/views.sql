@@ -26,15 +26,24 @@ LANGUAGE sql STABLE AS $$
     )
 $$;
 
+-- Only a label's newest meaning can be current, so an older one never comes back. A client sets
+-- `inductdb.outdated` to the labels whose files or servers have changed on its machine.
 CREATE OR REPLACE VIEW store.named_models AS
 SELECT DISTINCT ON (model, model_id) *
 FROM (
-    SELECT *, id = max(id) FILTER (WHERE fresh) OVER (PARTITION BY model) AND fresh AS current
+    SELECT *, id = max(id) OVER (PARTITION BY model) AND fresh AS current
     FROM (
         SELECT l.id, store.short_label(l.label) AS model, l.model_id, l.spec, l.sources,
             m.fingerprint, m.kind, m.reads_property, m.compares, m.fitted_on, l.owner, l.created_at,
-            l.sources <@ (l.pinned || ARRAY(SELECT id FROM store.newest WHERE id = ANY (l.sources)))
-                AS fresh
+            NOT (m.retired OR l.outdated)
+            AND l.id <> ALL (
+                coalesce(nullif(current_setting('inductdb.outdated', true), ''), '{}')::int[]
+            )
+            AND NOT l.lacking && ARRAY(SELECT kind FROM store.defaults)
+            AND l.sources <@ ARRAY(
+                SELECT id FROM store.newest WHERE id = ANY (l.sources)
+                UNION ALL SELECT id FROM store.entries WHERE id = ANY (l.pinned)
+            ) AS fresh
         FROM store.labels l JOIN store.models m ON m.id = l.model_id
     ) labelled
 ) ranked
@@ -92,10 +101,15 @@ CROSS JOIN LATERAL (
     SELECT * FROM store.set_rows
     WHERE e.has_choices AND entry_id = e.id AND choice_id IS NOT NULL OFFSET 0
 ) r
-CROSS JOIN LATERAL unnest((SELECT arguments FROM store.choice_lists WHERE id = r.choice_id))
-    WITH ORDINALITY AS o (argument_id, option)
+CROSS JOIN LATERAL (SELECT arguments FROM store.choice_lists WHERE id = r.choice_id OFFSET 0) c
+CROSS JOIN LATERAL unnest(c.arguments) WITH ORDINALITY AS o (argument_id, option)
 LEFT JOIN LATERAL (SELECT * FROM store.arguments WHERE id = o.argument_id OFFSET 0) a ON true
-LEFT JOIN LATERAL (SELECT sum(votes) AS n FROM unnest(r.votes) votes) v ON true
+-- Format 0001 stored any votes. Those that cannot be a count for each option are no human data.
+LEFT JOIN LATERAL (
+    SELECT sum(votes) AS n FROM unnest(r.votes) WITH ORDINALITY AS v (votes, option)
+    HAVING min(votes) >= 0 AND count(*) >= cardinality(c.arguments)
+        AND bool_and(votes = 0 OR v.option <= cardinality(c.arguments))
+) v ON true
 LEFT JOIN LATERAL (
     SELECT (count(*) FILTER (WHERE option = o.option))::float8 AS votes, count(*) AS n
     FROM store.set_responses

@@ -44,7 +44,7 @@ def backup(
     """Save the whole store, weights included, to one file."""
     if not (target := file or out):
         raise BadParameter("name the file to write.")
-    store.backup(store.connect(), target)
+    store.backup(store.Database(), target)
     say(f"Wrote {target}")
     note("It holds the pseudonym keys, so keep it private.")
 

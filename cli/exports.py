@@ -53,14 +53,19 @@ def experiment(
     name: Named,
     out: Annotated[Path, Option(help="A .html file for jsPsych, or a .txt file for Qualtrics.")],
     trials: Annotated[int | None, Option(min=1, help="The most that one participant sees.")] = None,
-    checks: Annotated[int, Option(min=0, max=100, help="The number of attention checks.")] = 2,
+    checks: Annotated[
+        int | None, Option(min=0, max=100, help="Attention checks. By default 2.")
+    ] = None,
     instructions: Annotated[str | None, Option(help="Your own text for the first screen.")] = None,
     save_to: Annotated[
         str | None, Option(help="A URL to post the data to. Without one, it is saved as a file.")
     ] = None,
     space: SpaceName = None,
 ) -> None:
-    """A set as an experiment. `import responses` reads what it saves."""
+    """A set as an experiment. `import responses` reads what it saves.
+
+    --trials, --checks and --save-to are for the jsPsych page alone.
+    """
     count = store.export_experiment(
         store.connect(),
         name,

@@ -19,7 +19,7 @@ Job = Annotated[int, Argument(min=1, help="A job's number.")]
 @app.command()
 def worker(device: Device = None) -> None:
     """Work on queued jobs until stopped. Run one for each GPU."""
-    raise Exit(workers.Worker(store.connect(), device).serve())
+    raise Exit(workers.Worker(store.connect(wait=True), device).serve())
 
 
 @commands.callback(invoke_without_command=True)

@@ -21,7 +21,9 @@ def group(help: str | None = None, **options: Any) -> Typer:
 File = Annotated[Path, Argument(help="CSV, TSV, xlsx, Parquet, JSON or JSON Lines.")]
 Name = Annotated[str, Option("--name", help="The name to store it under.")]
 Sets = Annotated[list[str], Argument(metavar="SET...", help="Sets, as NAME or NAME@VERSION.")]
-IntoSet = Annotated[str, Option("--set", help="The set that the rows belong to.")]
+IntoSet = Annotated[
+    str, Option("--set", help="The set that the rows belong to, as NAME or NAME@VERSION.")
+]
 Specs = Annotated[
     list[str], Option("--model", "-m", help="A spec, such as scm:alpha=0.3. Repeat it for more.")
 ]

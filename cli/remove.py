@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from inductdb import store
-from inductdb.cli.options import IntoSet, Yes, group
+from inductdb.cli.options import Yes, group
 from inductdb.cli.printing import say
 
 app = group()
@@ -44,7 +44,7 @@ for _kind in ("space", "taxonomy", "embedding", "network", "fit", "prompt"):
 @commands.command()
 def participant(
     who: Annotated[str, Argument(help="Their own id, or their pseudonym.")],
-    stimulus_set: IntoSet,
+    stimulus_set: Annotated[str, Option("--set", help="The set that they answered.")],
     allow_return: Annotated[
         bool, Option("--allow-return", help="Let later imports add them again.")
     ] = False,

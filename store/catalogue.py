@@ -3,9 +3,11 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from psycopg.errors import ForeignKeyViolation
 from psycopg.types.json import Jsonb
 
 from inductdb.store.database import Database
@@ -78,6 +80,14 @@ def newest(db: Database, kind: str) -> list[Entry]:
     return [Entry(*row) for row in rows]
 
 
+def versions(db: Database, kind: str, name: str) -> list[Entry]:
+    """Every version of a name, newest first."""
+    query = (
+        f"SELECT {COLUMNS} FROM store.entries WHERE (kind, name) = (%s, %s) ORDER BY version DESC"
+    )
+    return [Entry(*row) for row in db.rows(query, [kind, name])]
+
+
 def lock_name(db: Database, kind: str, name: str) -> Entry | None:
     """Keep others from changing a name until the transaction ends. Returns its newest entry."""
     check_name(name)
@@ -92,17 +102,31 @@ def add(
     digest: str,
     details: dict[str, Any],
     owner: str | None = None,
+    sources: Collection[int] = (),
 ) -> tuple[Entry, bool]:
-    """The entry with this content, and whether it is a new version. Call it in a transaction."""
+    """The entry with this content, and whether it is a new version. Call it in a transaction.
+
+    `sources` are the ids of the entries that it reads, which then cannot be removed.
+    """
     latest = lock_name(db, kind, name)
-    if latest and latest.digest == digest:
+    if latest and latest.digest == digest and set(sources) <= sources_of(db, latest):
         return latest, False
     row = db.row(
         "INSERT INTO store.entries (kind, name, version, digest, details, owner)"
         f" VALUES (%s, %s, %s, %s, %s, coalesce(%s, session_user)) RETURNING {COLUMNS}",
         [kind, name, latest.version + 1 if latest else 1, digest, Jsonb(details), owner],
     )
+    try:
+        for source in set(sources):
+            db.execute("INSERT INTO store.entry_sources VALUES (%s, %s)", [row.id, source])
+    except ForeignKeyViolation:
+        raise NotFoundError(f"Something that the {kind} {name} reads has been removed.") from None
     return Entry(*row), True
+
+
+def sources_of(db: Database, entry: Entry) -> set[int]:
+    query = "SELECT source_id FROM store.entry_sources WHERE entry_id = %s"
+    return set(db.column(query, [entry.id]))
 
 
 def default_name(db: Database, kind: str) -> str | None:

@@ -1,6 +1,7 @@
 """The connection to a store."""
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import psycopg
-from psycopg import sql
+from psycopg import pq, sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import namedtuple_row
 
 from inductdb.store.embedded import EmbeddedServer
 from inductdb.store.errors import InductDBError, UnreachableError
+from inductdb.store.progress import log
 from inductdb.store.settings import settings
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Revisions are numbered, so that a client can tell newer from older."""
 
 Query = str | sql.SQL | sql.Composed
@@ -62,6 +64,20 @@ class Database:
 
     def open_connection(self) -> psycopg.Connection[Any]:
         """A connection of the caller's own."""
+        try:
+            return psycopg.connect(self._conninfo(), client_encoding="utf8")
+        except psycopg.OperationalError as error:
+            raise UnreachableError(
+                f"Cannot reach the database: {str(error).splitlines()[0]}\n"
+                "Check INDUCTDB_URL and that the server runs, or unset it to use the embedded one."
+            ) from None
+
+    def answers(self) -> bool:
+        """Whether the server is up, even if it would refuse this login."""
+        down = (pq.Ping.REJECT, pq.Ping.NO_RESPONSE)
+        return pq.PGconn.ping(self._conninfo().encode()) not in down
+
+    def _conninfo(self) -> str:
         url = self.url
         # libpq quotes a malformed address in its errors, and a piece of a password with it.
         try:
@@ -75,13 +91,7 @@ class Database:
                 "password as %40, %2F or %25."
             ) from None
         defaults: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 30}
-        try:
-            return psycopg.connect(make_conninfo("", **defaults | options), client_encoding="utf8")
-        except psycopg.OperationalError as error:
-            raise UnreachableError(
-                f"Cannot reach the database: {str(error).splitlines()[0]}\n"
-                "Check INDUCTDB_URL and that the server runs, or unset it to use the embedded one."
-            ) from None
+        return make_conninfo("", **defaults | options)
 
     @property
     def in_transaction(self) -> bool:
@@ -155,12 +165,35 @@ class Database:
         self.close()
 
 
-def connect(url: str | None = None, home: Path | str | None = None) -> Database:
-    """Open the store at `url` or in the folder `home`; by default, the one in the settings."""
-    db = Database(url, home)
+def connect(
+    url: str | None = None, home: Path | str | None = None, *, wait: bool = False
+) -> Database:
+    """Open the store at `url` or in the folder `home`; by default, the one in the settings.
+
+    With `wait`, a server that is down is waited for. One that refuses the login is not.
+    """
+    db, refused = Database(url, home), False
+    while True:
+        try:
+            return _opened(db)
+        except (UnreachableError, psycopg.OperationalError):
+            # It may have come up since, so only a second failure of a live server is a refusal.
+            if not wait or ((up := db.answers()) and refused):
+                raise
+            refused = up
+        if not refused:
+            log.warning("The database does not answer. Waiting for it.")
+            while not db.answers():
+                time.sleep(1)
+
+
+def _opened(db: Database) -> Database:
+    from inductdb.store.inputs import hide_outdated
+
     if db.server and db.revision() is None:
         from inductdb.store.migrate import upgrade
 
         upgrade(db)
     db.check_revision()
+    hide_outdated(db)
     return db

@@ -11,9 +11,10 @@ from inductdb.store import catalogue
 from inductdb.store.bulk import frame, frames
 from inductdb.store.database import Database
 from inductdb.store.errors import unknown
+from inductdb.store.labels import current_models
 from inductdb.store.output import write_table
 from inductdb.store.progress import progress
-from inductdb.store.queries import Pieces, current_models, find_sets, of_set, with_covariates
+from inductdb.store.queries import Pieces, covariate_names, find_sets, of_set, with_covariates
 from inductdb.store.spaces import Space
 
 ROW = "stimulus_set position id premises conclusion property effect condition pair human".split()
@@ -36,13 +37,13 @@ def _predictions(db: Database, name: str | None, models: Sequence[str] = ()) -> 
             "arguments": "(SELECT *, NULL::int AS option FROM score_history) v",
             "choices": "choice_history",
         }
-        for model in current_models(db, entry, models) or [""]:
+        for model in current_models(db, entry, models, borrowed=True) or [""]:
             for view in (views[kind] for kind in views if entry.details[kind]):
                 query = SQL("SELECT {} FROM {} WHERE {} AND model = {} AND model_current {}")
                 order = SQL("ORDER BY position, option")
-                yield from frames(
-                    db, query.format(selected, SQL(view), of_set(entry), model, order)
-                )
+                filled = query.format(selected, SQL(view), of_set(entry), model, order)
+                for piece in frames(db, filled):
+                    yield piece.rename(columns=covariate_names(entry, columns))
 
 
 def _arguments(db: Database, name: str) -> Pieces:
@@ -70,11 +71,12 @@ def _arguments(db: Database, name: str) -> Pieces:
         return pd.concat([piece["id"], premises, rest], axis="columns")
 
     ordered = SQL("{} ORDER BY position, option").format(rows)
+    named = covariate_names(entry, ["group", "rating", "raters", "effect", "pair"])
     if entry.details["choices"]:
-        yield _side_by_side(spread(frame(db, ordered)))
+        yield _side_by_side(spread(frame(db, ordered))).rename(columns=named)
     else:
         for piece in frames(db, ordered):
-            yield spread(piece).drop(columns=["position", "option"])
+            yield spread(piece).drop(columns=["position", "option"]).rename(columns=named)
 
 
 def _side_by_side(options: pd.DataFrame) -> pd.DataFrame:

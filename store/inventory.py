@@ -8,6 +8,7 @@ from inductdb.store.bulk import frame
 from inductdb.store.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.database import Database
 from inductdb.store.errors import NoVectorError, listing, unknown
+from inductdb.store.inputs import hide_outdated
 from inductdb.store.names import Unmatched, feature_text, fold
 from inductdb.store.progress import progress
 from inductdb.store.spaces import Space
@@ -50,6 +51,7 @@ def stored(db: Database, what: str) -> pd.DataFrame:
     """The store's `sets`, `spaces`, `taxonomies`, `assets`, `models` or `views`."""
     if what not in LISTS:
         raise unknown("list", what, LISTS)
+    hide_outdated(db)
     return frame(db, LISTS[what])
 
 
@@ -58,6 +60,7 @@ def show(db: Database, name: str, *, space: str | None = None, top: int = 10) ->
     """The facts about all that has this name. For an item: its features and nearest items."""
     entries = [] if space else [e for k in HOW_TO_ADD if (e := catalogue.lookup(db, k, name))]
     facts = [(entry.kind, *fact) for entry in entries for fact in _facts(db, entry)]
+    hide_outdated(db)
     models = db.rows("SELECT * FROM store.named_models WHERE model = %s AND current", [name])
     facts += [("model", key, getattr(m, key)) for m in models for key in ("spec", "fingerprint")]
     if facts:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from psycopg.types.json import Jsonb
 from psycopg.types.multirange import Int8Multirange
 
 from inductdb.store.arguments import within
 from inductdb.store.bulk import copy_frame, copy_numbers, frame
 from inductdb.store.database import Database
+from inductdb.store.inputs import Inputs
 from inductdb.store.jobs.leases import Batch
 from inductdb.store.jobs.plans import PREDICTIONS
 
@@ -24,6 +26,9 @@ class ModelRecord:
     """The label with every version pinned, from which any worker builds the same model."""
     sources: list[int]
     pinned: list[int]
+    lacking: list[str]
+    """The kinds of entry that it does without, only because the store has none."""
+    inputs: Inputs
     reads_property: bool
     compares: bool
     fitted_on: list[str]
@@ -31,7 +36,7 @@ class ModelRecord:
 
 def register(db: Database, model: ModelRecord) -> int:
     """Make this the meaning of its label, and return the model's id. Hold the planning lock."""
-    query = "SELECT id FROM store.models WHERE fingerprint = %s"
+    query = "SELECT id FROM store.models WHERE fingerprint = %s AND NOT retired"
     model_id: int = db.value(query, [model.fingerprint]) or db.value(
         "INSERT INTO store.models (fingerprint, kind, reads_property, compares, fitted_on)"
         " VALUES (%s, %s, %s, %s, %s) RETURNING id",
@@ -39,13 +44,14 @@ def register(db: Database, model: ModelRecord) -> int:
     )
     db.execute(
         """
-        INSERT INTO store.labels (label, model_id, spec, sources, pinned)
-        SELECT %(label)s, %(id)s, %(spec)s, %(sources)s, %(pinned)s WHERE NOT EXISTS (
-            SELECT FROM store.named_models WHERE current
-            AND (model, model_id, spec) = (store.short_label(%(label)s), %(id)s, %(spec)s)
+        INSERT INTO store.labels (label, model_id, spec, sources, pinned, lacking, inputs)
+        SELECT %(label)s, %(id)s, %(spec)s, %(sources)s, %(pinned)s, %(lacking)s, %(inputs)s
+        WHERE NOT EXISTS (
+            SELECT FROM store.named_models m JOIN store.labels l USING (id) WHERE current
+            AND (l.label, l.model_id, l.spec, inputs) = (%(label)s, %(id)s, %(spec)s, %(inputs)s)
         )
         """,
-        vars(model) | {"id": model_id},
+        vars(model) | {"id": model_id, "inputs": Jsonb(model.inputs)},
     )
     return model_id
 

@@ -1,6 +1,6 @@
 """Reading the store: SQL, and a set's rows as tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 import psycopg
@@ -10,13 +10,29 @@ from inductdb.store import catalogue
 from inductdb.store.bulk import frames
 from inductdb.store.catalogue import Entry
 from inductdb.store.database import Database, Values
-from inductdb.store.errors import InputError, unknown
+from inductdb.store.errors import InputError
+from inductdb.store.inputs import hide_outdated
 from inductdb.store.names import several
 
 Pieces = Iterator[pd.DataFrame]
 
 
 def sql_pieces(db: Database, query: str, values: Values = None) -> Pieces:
+    """As `sql`, in pieces of bounded size. `db` stays free for other work between them."""
+    if db.in_transaction:  # Only this connection can see what the transaction has done.
+        yield from list(_pieces(db, query, values))
+        return
+    with Database(db.url) as own:
+        yield from _pieces(own, query, values)
+
+
+def sql(db: Database, query: str, values: Values = None) -> pd.DataFrame:
+    """The result of one read-only query. Give `values` for its %s placeholders."""
+    return pd.concat(_pieces(db, query, values), ignore_index=True)
+
+
+def _pieces(db: Database, query: str, values: Values) -> Pieces:
+    hide_outdated(db)
     try:
         with db.transaction(rollback=True):
             db.execute("SET TRANSACTION READ ONLY")
@@ -32,47 +48,34 @@ def sql_pieces(db: Database, query: str, values: Values = None) -> Pieces:
         raise InputError(f"The query failed: {problem}.\nIt must be one SELECT. {hint}") from None
 
 
-def sql(db: Database, query: str, values: Values = None) -> pd.DataFrame:
-    """The result of one read-only query. Give `values` for its %s placeholders."""
-    return pd.concat(sql_pieces(db, query, values), ignore_index=True)
-
-
 def of_set(entry: Entry) -> Composable:
     return SQL("stimulus_set = {} AND set_version = {}").format(entry.name, entry.version)
 
 
 def with_covariates(entry: Entry, columns: Sequence[str]) -> Composable:
-    """A select list: these columns, and then one for each covariate of the set."""
+    """A select list: these columns, and then one for each covariate of the set.
+
+    Postgres cuts a name at 63 bytes, so covariates are numbered. `covariate_names` names them.
+    """
     selected: list[Composable] = [Identifier(column) for column in columns]
-    for name, kind in entry.details["covariates"]:
-        label = Identifier(f"{name} (covariate)" if name in columns else name)
-        cast = SQL("float8" if kind == "float8" else "text")
+    for number, (name, kind) in enumerate(entry.details["covariates"]):
+        cast, label = SQL("float8" if kind == "float8" else "text"), Identifier(f"c{number}")
         selected.append(SQL("(covariates ->> {})::{} AS {}").format(Literal(name), cast, label))
     return SQL(", ").join(selected)
 
 
-def current_models(db: Database, entry: Entry, wanted: str | Sequence[str] = ()) -> list[str]:
-    """The labels of the models that may have scored a set, or of those among them that are wanted.
-
-    A model may be named by its label, or by any part of it that begins with its kind.
-    """
-    query = "SELECT model FROM store.set_models WHERE entry_id = %s AND current ORDER BY model"
-    labels = db.column(query, [entry.id])
-    chosen = []
-    for name in several(wanted):
-        short = {name, f"imported:{name}", f"fitted:fit={name}"}
-        exact = [label for label in labels if label in short or f"network={name}" in _parts(label)]
-        loose = [label for label in labels if _parts(name) <= _parts(label)]
-        if not loose + exact:
-            raise unknown("scored model", name, labels, "`inductdb score` adds one.")
-        fewest = min(len(_parts(label)) for label in exact or loose)
-        chosen += [label for label in exact or loose if len(_parts(label)) == fewest]
-    return list(dict.fromkeys(chosen)) or labels
+def covariate_names(entry: Entry, taken: Sequence[str]) -> dict[str, str]:
+    """From the columns of `with_covariates` to their names, none of which is `taken`."""
+    names = [name for name, _ in entry.details["covariates"]]
+    return {f"c{n}": set_apart(name, taken, names) for n, name in enumerate(names)}
 
 
-def _parts(label: str) -> set[str]:
-    kind, _, rest = label.replace(" ", "").partition(":")
-    return {kind, *filter(None, rest.split(","))}
+def set_apart(name: str, taken: Collection[str], others: Collection[str] = ()) -> str:
+    """A covariate's name beside the product's own columns: `note` as `note (covariate)`."""
+    if name in taken:
+        while name in taken or name in others:
+            name += " (covariate)"
+    return name
 
 
 def find_sets(db: Database, names: str | Sequence[str]) -> list[Entry]:

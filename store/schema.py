@@ -78,6 +78,11 @@ Table(
     required("digest", Text), required("details", JSONB), *authorship(),
     UniqueConstraint("kind", "name", "version"),
 )
+# What a fit or a network reads. The keys keep it from being removed.
+Table(
+    "entry_sources", metadata,
+    link("entry_id", "entries", primary_key=True), link("source_id", "entries", primary_key=True),
+)
 Table("chosen_defaults", metadata, key("kind", Text), required("name", Text))
 
 # Versions of a space that differ only in names or scale share one matrix.
@@ -159,13 +164,23 @@ Table(
     "models", metadata, serial(), required("fingerprint", Text), required("kind", Text),
     required("reads_property", Boolean), required("fitted_on", ARRAY(Text)),
     required("compares", Boolean),  # Whether the options of a choice affect each other's scores.
-    UniqueConstraint("fingerprint"),
+    required("retired", Boolean, "false"),  # An upgrade found its scores wrong.
+    Index("live_models", "fingerprint", unique=True, postgresql_where=text("NOT retired")),
 )
-# What a label has meant. It is current until a newer version of one of its sources arrives.
+# What a label has meant. The newest meaning is current until something that it reads changes.
 Table(
     "labels", metadata, serial(), required("label", Text), link("model_id", "models"),
     required("spec", Text), required("sources", ARRAY(Integer)),
     required("pinned", ARRAY(Integer)), *authorship(),
+    required("lacking", ARRAY(Text), "'{}'"),  # Kinds of entry that it would read, were there one.
+    required("inputs", JSONB, "'{}'"), required("outdated", Boolean, "false"),  # See `inputs.py`.
+)
+# The models that each set was scored with, as against those that only share its arguments.
+Table("set_labels", metadata, key("set_name", Text), key("label", Text))
+# The servers that have stood behind each endpoint's name.
+Table(
+    "servers", metadata, serial(), required("endpoint", Text), required("digest", Text),
+    UniqueConstraint("endpoint", "digest"),
 )
 Table(
     "predictions", metadata, key("model_id", Integer), key("argument_id", BigInteger), *outcome(),
@@ -219,5 +234,8 @@ Table(
     "workers", metadata, key("name", Text), required("device", Text),
     required("offers", ARRAY(Text)), required("alive_until", DateTime(timezone=True)),
 )
+
+# The backup that this store came from, and so may replace.
+Table("restored_backups", metadata, key("backup", Text))
 
 # fmt: on

@@ -9,18 +9,25 @@ import pandas as pd
 
 from inductdb.store import catalogue
 from inductdb.store.arguments import as_ranges, intern_arguments, intern_choices
-from inductdb.store.bulk import content_digest, copy_frame
+from inductdb.store.bulk import content_digest, copy_frame, frame
+from inductdb.store.catalogue import Entry
 from inductdb.store.database import Database
 from inductdb.store.importers.summary import Summary
+from inductdb.store.output import json_records
+from inductdb.store.versions import carry_responses, carry_scores, imported_models, same_rows
 
-# Pairs each row of the set version %(new)s with the rows of earlier versions that it continues.
-SAME_ROWS = """
-    SELECT old.entry_id, old.position, new.position AS new_position
-    FROM store.set_rows new
-    JOIN store.set_rows old ON old.id = new.id
-        AND coalesce(old.argument_id, -old.choice_id) = coalesce(new.argument_id, -new.choice_id)
-    WHERE new.entry_id = %(new)s AND old.entry_id = ANY (%(old)s)
+ARGUMENTS = """
+SELECT position, id, option, task, array_to_string(premise_list, E'\\t') AS premises, conclusion,
+    coalesce(property, '') AS property
+FROM (
+    SELECT position, id, 0 AS option, task, premise_list, conclusion, property
+    FROM store.argument_rows WHERE entry_id = %(set)s
+    UNION ALL
+    SELECT position, id, option, task, premise_list, conclusion, property
+    FROM store.option_rows WHERE entry_id = %(set)s
+) r ORDER BY position, option
 """
+MARK_COLUMN, MARK = "inductdb_stimuli", "s[0-9a-f]{16}"
 
 
 @dataclass
@@ -48,6 +55,17 @@ def argument_table(
     return pd.DataFrame({"task": task} | texts)
 
 
+def arguments_of(db: Database, entry: Entry) -> pd.DataFrame:
+    """A set's arguments as the store keeps them, with their `position`, `id` and `option`."""
+    return frame(db, ARGUMENTS, {"set": entry.id})
+
+
+def stimuli_mark(arguments: pd.DataFrame) -> str:
+    """A short digest of what each id shows. Answers carry it from an experiment to the store."""
+    shown = arguments.drop(columns="position").sort_values(["id", "option"])
+    return f"s{catalogue.digest_of(shown.to_numpy().tolist())[:16]}"
+
+
 def add_set(
     db: Database, name: str, stimuli: Stimuli, details: dict[str, Any], dry_run: bool = False
 ) -> Summary:
@@ -56,8 +74,7 @@ def add_set(
     if "id" not in rows:
         rows["id"] = rows["position"].astype("str")
     if not covariates.empty:
-        records = covariates.to_json(orient="records", lines=True, double_precision=15)
-        rows["covariates"] = records.split("\n")[:-1]
+        rows["covariates"] = json_records(covariates)
     digest = content_digest(
         rows.sort_index(axis="columns"), arguments.reset_index(names="position")
     )
@@ -96,59 +113,21 @@ def _store_rows(
 
 def _carry_over(db: Database, summary: Summary) -> None:
     """Responses and imported scores follow a row whose id and argument are the same."""
-    earlier = db.column(
-        "SELECT e.id FROM store.set_versions e WHERE name = %s AND id <> %s"
-        " AND (answered OR EXISTS (SELECT FROM store.imported_models WHERE entry_id = e.id))"
-        " ORDER BY id",
-        [summary.entry.name, summary.entry.id],
+    entry, *before = catalogue.versions(db, "set", summary.entry.name)
+    with_data = db.column(
+        "SELECT id FROM store.set_versions e WHERE name = %s"
+        " AND (answered OR EXISTS (SELECT FROM store.imported_models WHERE entry_id = e.id))",
+        [entry.name],
     )
-    if not earlier:
+    if not (earlier := [version for version in before if version.id in with_data]):
         return
-    versions = {"new": summary.entry.id, "old": earlier}
-    # The planner has not seen the new rows, and would take a million of them for one.
-    db.execute("SET LOCAL enable_nestloop = off")
-    db.execute(f"CREATE TEMP TABLE same AS {SAME_ROWS}", versions)
-    db.execute("ANALYZE same")
-    summary.stored["responses carried over"] = db.execute(
-        """
-        INSERT INTO store.set_responses
-            (entry_id, position, participant, repeat, value, option, excluded)
-        SELECT DISTINCT ON (new_position, participant, repeat)
-            %(new)s, new_position, participant, repeat, value, option, excluded
-        FROM same JOIN store.set_responses USING (entry_id, position)
-        ORDER BY new_position, participant, repeat, entry_id DESC
-        """,
-        versions,
-    ).rowcount
-    summary.left_out["responses whose row changed, which stay with the version before"] = db.value(
-        "SELECT count(*) FROM store.set_responses r WHERE entry_id = %s AND NOT EXISTS"
-        " (SELECT FROM same WHERE (entry_id, position) = (r.entry_id, r.position))",
-        [earlier[-1]],
-    )
-    db.execute(
-        """
-        WITH old AS (
-            SELECT DISTINCT ON (name) * FROM store.imported_models
-            WHERE entry_id = ANY (%(old)s) ORDER BY name, id DESC
+    with same_rows(db, entry, earlier):
+        summary.stored["responses carried over"] = carry_responses(db, entry)
+        behind = db.value(
+            "SELECT count(*) FROM store.set_responses r WHERE entry_id = %s AND NOT EXISTS"
+            " (SELECT FROM same WHERE (entry_id, position) = (r.entry_id, r.position))",
+            [earlier[0].id],
         )
-        INSERT INTO store.imported_models (entry_id, name, digest)
-        SELECT %(new)s, name, encode(sha256((digest || %(new)s)::bytea), 'hex')
-        FROM old WHERE entry_id IN (SELECT entry_id FROM same)
-        """,
-        versions,
-    )
-    db.execute(
-        """
-        INSERT INTO store.imported_scores (imported_id, position, option, score)
-        SELECT new.id, same.new_position, s.option, s.score
-        FROM store.imported_models new, LATERAL (
-            SELECT * FROM store.imported_models
-            WHERE entry_id = ANY (%(old)s) AND name = new.name ORDER BY id DESC LIMIT 1
-        ) old
-        JOIN store.imported_scores s ON s.imported_id = old.id
-        JOIN same ON (same.entry_id, same.position) = (old.entry_id, s.position)
-        WHERE new.entry_id = %(new)s
-        """,
-        versions,
-    )
-    db.execute("DROP TABLE same; RESET enable_nestloop")
+        summary.left_out["responses whose row changed, which stay with the version before"] = behind
+        for model in imported_models(db, earlier).values():
+            carry_scores(db, entry, earlier, model)

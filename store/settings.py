@@ -15,6 +15,8 @@ class Endpoint(BaseModel):
 
     url: str
     key: SecretStr | None = None
+    server: str = ""
+    """A name to know it by in place of its address, where several addresses lead to one model."""
     concurrency: int = Field(default=8, ge=1)
 
 

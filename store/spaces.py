@@ -15,7 +15,7 @@ from inductdb.store import catalogue
 from inductdb.store.bulk import copy_frame, frame
 from inductdb.store.catalogue import Entry, digest_of
 from inductdb.store.database import Database
-from inductdb.store.errors import NoVectorError, listing
+from inductdb.store.errors import InputError, NoVectorError, listing
 from inductdb.store.names import Vocabulary, fold
 
 Matrix = NDArray[np.float32]
@@ -58,6 +58,19 @@ class Space:
 
     def _of_matrix(self, column: str) -> Any:
         return self.db.value(f"SELECT {column} FROM store.matrices WHERE id = %s", [self.matrix_id])
+
+    @cached_property
+    def _has_negatives(self) -> bool:
+        query = "SELECT true FROM store.vectors WHERE matrix_id = %s AND 0 > ANY (vector) LIMIT 1"
+        return self.kind == "norms" and bool(self.db.value(query, [self.matrix_id]))
+
+    def require_non_negative(self, reader: str) -> None:
+        """For whatever reads a value as the chance that an item has a feature."""
+        if self._has_negatives:
+            raise InputError(
+                f"{self.entry.name} has negative values, and {reader} needs values from 0 up. "
+                "Import it on such a scale, or use a model of cosines, such as overlap or scm."
+            )
 
     def items(self) -> list[str]:
         """The items that have a vector. For a verifier the list grows."""

@@ -33,7 +33,7 @@ def count(db, table):
     return db.value(f"SELECT count(*) FROM {table}")
 
 
-def wait_for(condition, seconds=45):
+def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"

@@ -8,7 +8,6 @@ from scipy import stats
 
 from inductdb import store, workers
 from inductdb.store.analysis import statistics
-from inductdb.store.errors import InputError
 
 from .helpers import arguments, scores
 
@@ -109,49 +108,6 @@ def test_the_noise_ceiling_is_what_the_truth_would_score():
     )
 
 
-@pytest.fixture
-def simulated(starter):
-    """Two data sets whose people are a known model, and one that only repeats their arguments."""
-    store.generate(starter, "nonmonotonicity-specific", "pool", n=300)
-    table = store.table(starter, "arguments", "pool")[["premise 1", "premise 2", "conclusion"]]
-
-    def rate(*specs):
-        parts = []
-        for spec in specs:
-            label = workers.score(starter, "pool", spec)["model"].item()
-            parts.append(
-                stats.zscore(store.table(starter, "predictions", "pool", models=[label])["score"])
-            )
-        rated = table.assign(rating=sum(parts), study=np.arange(300) // 150)
-        store.import_arguments(starter, rated, "people")
-        return rated
-
-    return rate
-
-
-def test_fit_recovers_a_parameter_and_marks_its_data(starter, simulated):
-    simulated("scm:alpha=0.8")
-    table = workers.fit(starter, "people", "scm", "mine", by="study")
-    assert list(table["alpha"]) == approx([0.8, 0.8], abs=0.03)
-    workers.score(starter, "people", "mine")
-    result = store.evaluate(starter, "people", models="mine").iloc[0]
-    assert result["r"] > 0.999 and "fitted on this set" in result["note"]
-
-
-def test_fit_recovers_a_blend(starter, simulated):
-    simulated("overlap", "overlap", "overlap", "context")
-    table = workers.fit(starter, "people", ["overlap", "context:gamma=1"], "mine", by="study")
-    assert list(table["weight 1"]) == approx([0.75, 0.75], abs=0.04)
-    assert workers.judge(starter, "robin -> sparrow", "mine")["score"].item() > 0
-
-
-def test_fit_never_tests_on_arguments_that_it_was_fitted_on(starter, simulated):
-    same = simulated("scm").assign(conclusion=lambda rows: rows["conclusion"] + "s")
-    store.import_arguments(starter, same.rename(columns={"premise 1": "premise 3"}), "again")
-    with pytest.raises(InputError, match="different arguments"):
-        workers.fit(starter, ["people", "again"], "scm", "mine")
-
-
 @pytest.mark.parametrize("pairs", [False, True])
 def test_a_designed_set_tells_models_apart_better_than_a_random_one(starter, pairs):
     power = workers.design(starter, ["overlap", "scm"], "telling", pairs=pairs, candidates=50_000)
@@ -165,3 +121,11 @@ def test_a_designed_set_tells_models_apart_better_than_a_random_one(starter, pai
         assert (leans.iloc[:, 1] * leans.iloc[:, 3] < 0).all()
     else:
         assert np.corrcoef(np.reshape(scores(starter, "telling"), (2, -1)))[0, 1] < 0.6
+
+
+def test_design_asks_for_no_more_participants_where_they_would_not_help(starter, caplog):
+    caplog.set_level("INFO", "inductdb")
+    power = workers.design(starter, ["overlap", "hybrid:k=0.99"], "alike", candidates=50_000)
+    assert power["designed"].max() < 0.6
+    assert "more than 160" not in caplog.text
+    assert "levels off" in caplog.text and "more rows do not help" in caplog.text

@@ -76,6 +76,18 @@ def test_ratings_go_from_the_page_to_an_evaluation(starter, play, tmp_path):
     assert store.evaluate(starter, "s")["r"].item() > 0
 
 
+def test_answers_carry_what_was_shown_and_lift_no_exclusion(starter, play, tmp_path):
+    store.generate(starter, "similarity", "study", n=4, seed=1)
+    store.export_experiment(starter, "study", page := tmp_path / "study.html")
+    store.generate(starter, "similarity", "study", n=4, seed=2)
+    saved = play(page, "participant=p", lambda text: 70)
+    store.import_responses(starter, saved, "study")
+    assert starter.column("SELECT set_version FROM response_history") == [1, 1]
+    marked = store.table(starter, "responses", "study@1").assign(excluded=True)
+    store.import_responses(starter, marked, "study@1")
+    assert not store.import_responses(starter, saved, "study").changed
+
+
 def test_a_choice_is_recorded_as_its_option_wherever_it_is_shown(db, play, tmp_path):
     odd = "</script><img src=x onerror=alert(1)>"
     options = {"conclusion 1": "cow", "conclusion 2": "owl", "conclusion 3": "ant"}

@@ -43,7 +43,10 @@ def test_a_fingerprint_stays_as_released_even_with_a_new_parameter(frozen, spec)
     assert built.record.fingerprint[:16] == RELEASED[spec]
 
     def with_novelty(**value):
-        grown = create_model("Grown", __base__=type(built.model), novelty=(float, 0.5))
+        kind = type(built.model)
+        grown = create_model(
+            "Grown", __base__=kind, __module__=kind.__module__, novelty=(float, 0.5)
+        )
         model = grown(**built.model.parameters(), **value)
         model._db, model._machine = frozen, built.model._machine
         return fingerprint(built.record.kind, model)

@@ -13,8 +13,18 @@ from inductdb import store, workers
 from inductdb.store.errors import InductDBError
 from inductdb.workers import endpoints
 from inductdb.workers.neural import pretrained
+from inductdb.workers.neural.hardware import Hardware
 
-from .helpers import arguments, count, local_server, save, scores, tiny_classifier, wait_for
+from .helpers import (
+    arguments,
+    count,
+    local_server,
+    save,
+    scores,
+    settled,
+    tiny_classifier,
+    wait_for,
+)
 
 KEY = "sk-a-secret-key"
 QUESTION = (
@@ -45,12 +55,22 @@ def test_nli_finds_entailment_by_name_in_any_order(db, tmp_path):
     assert list(result["score"]) == approx([expected] * 2, rel=1e-3)
 
 
-def test_bf16_gives_nearly_what_fp32_does(db, monkeypatch):
-    spec = "llm:model=HuggingFaceTB/SmolLM2-135M-Instruct"
-    exact = workers.judge(db, "robin -> goose", spec)["score"].item()
-    db.execute("DELETE FROM store.llm_replies")
-    monkeypatch.setenv("INDUCTDB_PRECISION", "auto")
-    assert workers.judge(db, "robin -> goose", spec)["score"].item() == approx(exact, abs=0.05)
+def test_a_local_models_scores_do_not_depend_on_the_workers_precision(starter, monkeypatch):
+    store.generate(starter, "monotonicity-specific", "s", n=30)
+    found = []
+    for dtype in (torch.float32, torch.bfloat16):
+        hardware = Hardware(torch.device("cpu"), dtype)
+        monkeypatch.setattr(Hardware, "find", lambda *_, hardware=hardware: hardware)
+        label = workers.score(starter, "s", "llm:model=HuggingFaceTB/SmolLM2-135M-Instruct")
+        found.append(scores(starter, "s"))
+        store.withdraw(starter, "model", label["model"].item())
+    assert found[1] == approx(found[0], abs=1e-5)
+
+
+def test_a_local_model_that_does_not_answer_gets_a_reason(db, file):
+    store.import_prompt(db, file("$argument" + "\nAnswer: Well" * 8), "rambling")
+    result = workers.judge(db, "a -> b", "llm:model=distilbert/distilgpt2,prompt=rambling")
+    assert result["score"].isna().item() and "under 1%" in result["reason"].item()
 
 
 def test_nli_refuses_labels_that_do_not_say(db, tmp_path):
@@ -210,3 +230,62 @@ def test_a_labs_own_prompt_is_used_and_is_part_of_the_fingerprint(db, endpoint, 
     assert "Rate: Robins have property X. Therefore, geese have property X." in db.column(
         "SELECT prompt FROM replies"
     )
+
+
+def always(message=None, **masses):
+    """A server whose first token always has these probabilities."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            top = [{"token": token, "logprob": math.log(p)} for token, p in masses.items()]
+            choice = {"message": message, "logprobs": {"content": [{"top_logprobs": top}]}}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+    return local_server(Handler)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ({"Well": 0.99, "Yes": 1e-4}, "begins with 'Well'"),
+        ({"<think>": 0.999, "No": 1e-6}, "begins with '<think>'"),
+        ({"Well": 0.4, "Yes": 0.3, "No": 0.3}, "begins with 'Well'"),
+        ({"Yes": 0.3, "I": 0.25, "Sorry": 0.25}, "something else"),
+        ({"No": 0.9, "message": {"refusal": "No can do."}}, "refused"),
+    ],
+)
+def test_a_reply_that_is_no_answer_gets_a_reason_and_no_score(db, monkeypatch, reply, reason):
+    store.import_arguments(db, arguments("a -> b"), "s")
+    with always(**reply) as address:
+        monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__URL", address)
+        workers.score(db, "s", REMOTE)
+    assert scores(db, "s") == [None]
+    assert reason in scores(db, "s", "reason")[0]
+
+
+def test_two_servers_behind_one_name_share_nothing(db, monkeypatch):
+    store.import_arguments(db, arguments("a -> b"), "s")
+    with always(Yes=0.9, No=0.1) as first, always(Yes=0.2, No=0.8) as second:
+        for address, score, computed in [(first, 0.9, 1), (second, 0.2, 1), (first, 0.9, 0)]:
+            monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__URL", address)
+            assert store.sql(db, "SELECT * FROM scores").empty
+            assert workers.score(db, "s", REMOTE)["computed"].item() == computed
+            assert scores(db, "s") == [approx(score)]
+
+
+def test_a_queued_job_goes_only_to_workers_with_its_server(db, spawn, login):
+    store.import_arguments(db, arguments("a -> b"), "s")
+    with always(Yes=0.9, No=0.1) as first, always(Yes=0.2, No=0.8) as second:
+        workers.score(db, "s", REMOTE, queue=True)  # Before any worker has said what `lab` is.
+        worker = {"INDUCTDB_URL": login("worker").url}
+        spawn("worker", "--device", "cpu", INDUCTDB_ENDPOINTS__LAB__URL=first, **worker)
+        assert (settled(db), scores(db, "s")) == (["done"], [approx(0.9)])
+        spawn("worker", "--device", "cpu", INDUCTDB_ENDPOINTS__LAB__URL=second, **worker)
+        wait_for(lambda: len(store.list_workers(db)) == 2)
+        with pytest.raises(InductDBError, match="different servers") as refusal:
+            workers.score(db, "s", REMOTE, queue=True)
+        workers.score(db, "s", f"{REMOTE},{str(refusal.value).split()[-1]}", queue=True)
+        assert (settled(db), scores(db, "s")) == (["done"] * 2, approx([0.9, 0.2]))

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -10,8 +11,11 @@ import pytest
 from pytest import approx
 
 from inductdb import store, workers
+from inductdb.store import catalogue
+from inductdb.store.analysis.results import Results
 from inductdb.store.datasets.download import SOURCES
 from inductdb.store.errors import InputError
+from inductdb.store.reports.papers import agrees_as_published
 
 from .helpers import count, local_server
 
@@ -134,18 +138,18 @@ def test_the_human_figures(public):
 
 
 def test_models_on_choices_and_similarity(public):
-    agreement = [
-        evaluated(public, f"isc-ci-{s}", m)["agreement"].item()
-        for s in ("2a", "2b")
-        for m in ("overlap", "context")
-    ]
-    assert agreement == approx([0.10, 0.38, 0.05, 0.97], abs=0.006)
+    studies, models = ["isc-ci-2a", "isc-ci-2b"], ["overlap", "context"]
+    agreement = [evaluated(public, s, m)["agreement"].item() for s in studies for m in models]
+    assert agreement == approx([6 / 78, 30 / 78, 3 / 58, 56 / 58])  # People tie twice in 2a.
+    results = (Results(public, catalogue.find(public, "set", s), models) for s in studies)
+    published = [share for of_study in results for share in agrees_as_published(of_study).mean()]
+    assert published == approx([0.10, 0.38, 0.05, 0.97], abs=0.006)
     specs = ["overlap", "contrast", "context:direction=both"]
     assert [evaluated(public, "leuven-similarity", s)["r"].mean() for s in specs] == approx(
         [0.661, 0.672, 0.726], abs=5e-4
     )
     directed = evaluated(public, "isc-ci-4a", "contrast:alpha=1,beta=0").iloc[0]
-    assert (directed["clear_agreed"], round(directed["r_squared"], 2)) == (30, 0.60)
+    assert (directed["clear_agreed"], round(directed["r_squared"], 2)) == (29.5, 0.60)  # One tie.
     assert (
         evaluated(public, "isc-ci-4b", "context:choice=accumulators")["pairs_agreed"].item() == 34
     )
@@ -164,7 +168,7 @@ def test_overlap_shows_four_effects_on_generated_sets(public):
     assert set(store.effects(public, names, models="overlap")["verdict"]) == {"shown"}
 
 
-def test_focus_beats_overlap_and_is_marked_as_fitted(public):
+def test_focus_fits_the_sets_that_it_was_chosen_on_and_is_marked_so(public):
     table = evaluated(public, "isc-ci-ratings", "focus")
     assert table["r"].mean() > 0.68
     assert table["note"].str.contains("fitted on this set").all()
@@ -185,6 +189,11 @@ def test_reproduce_goes_from_an_empty_store_to_its_report(db, shared, cli, tmp_p
     assert "inductdb train isc-ci" in cli("reproduce", "--out", "out").stdout
     page = (tmp_path / "out/report.html").read_text()
     assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
+    assert "a tie goes to the first option" in page
+    contrast = re.search(
+        r"<td>contrast:space=leuven,alpha=1,beta=0</td>(<td[^>]*></td>)*<td[^>]*>(.*?)<", page
+    )
+    assert contrast[2] == "30"
 
 
 def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):
@@ -205,3 +214,35 @@ def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):
         source["sha256"] = hashlib.sha256((tmp_path / "r.csv").read_bytes()).hexdigest()
         assert "Cite: Rosch (1975)" in str(store.import_dataset(db, "rosch1975")[-1])
     assert db.rows("SELECT item, typicality FROM categories") == [("robin", 7)]
+
+
+def test_on_pairs_that_it_was_not_chosen_on_focus_fails_and_judge_does_not_offer_it(public, shared):
+    trials = pd.read_csv(shared / "data/han2024-pairs/clean_human_ratings.csv")
+    trials = trials.query("not (is_control or is_osherson or is_removed_participant)")
+    keys = [f"arg{n}_{part}" for n in (1, 2) for part in ("premises", "conclusion")]
+    pairs = trials.groupby([*keys, "is_arg2_stronger"], as_index=False)["human_rating"].mean()
+    table = pairs[keys].replace(r"[\[\]']", "", regex=True)
+    store.import_arguments(public, table.rename(columns=lambda c: f"argument{c[3:]}"), "pairs")
+    workers.score(public, "pairs", kinds := ["scm", "overlap", "focus", "context"])
+    turn, found = 2 * pairs["is_arg2_stronger"] - 1, []  # The stronger by theory comes first.
+    for kind in kinds:
+        rows = store.table(public, "predictions", "pairs", models=[kind])
+        score = rows.pivot(index="position", columns="option", values="score")
+        found.append((turn * (score[2] - score[1])).corr(turn * (pairs["human_rating"] - 2.5)))
+    assert (score[2] - score[1]).count() == 657
+    assert found == approx([0.40, 0.21, 0.01, -0.09], abs=0.006)
+    assert list(workers.judge(public, "robin -> crow")["model"]) == ["overlap:space=leuven"]
+
+
+def test_generated_stimuli_read_as_sense(public, tmp_path):
+    effects = ["conclusion-specificity", "monotonicity-specific", "diversity-general"]
+    text = ""
+    for effect, n in zip(effects, [100, 1000, 60], strict=True):
+        store.generate(public, effect, "worded", n=n, categories=["kitchen", "reptile"])
+        store.export_experiment(public, "worded", tmp_path / "survey.txt")
+        text += (tmp_path / "survey.txt").read_text().lower()
+    assert "all kitchen utensils have" in text and "all living things have" in text
+    assert "kitchens" not in text and "livings" not in text
+    for wide, kinds in [("snakes", "pythons|cobras|boas|vipers"), ("lizards", "geckos|iguanas")]:
+        lines = [line for line in text.splitlines() if re.search(rf"(?<!monitor ){wide}", line)]
+        assert lines and not re.search(kinds, "\n".join(lines))

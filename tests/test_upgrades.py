@@ -16,13 +16,14 @@ from alembic.script import ScriptDirectory
 
 from inductdb import store, workers
 from inductdb.store import database, migrate
+from inductdb.store.admin import backups
 from inductdb.store.database import REVISION
 from inductdb.store.errors import InductDBError
 from inductdb.store.migrate import FOLDER, engine
 from inductdb.store.schema import metadata
 
 from .frozen import freeze
-from .helpers import arguments, count, everything, scores, settled, wait_for
+from .helpers import arguments, count, everything, local_server, scores, settled, wait_for
 
 RELEASED = sorted(path.stem for path in freeze.FOLDER.glob("*.json"))
 
@@ -61,6 +62,54 @@ def test_an_open_job_and_a_verifier_go_on_working_after_an_upgrade(db, spawn, re
     spawn("worker", "--device", "cpu")
     assert set(settled(db)) == {"done"}
     assert workers.judge(db, "robin -> zeppelin", "overlap:space=tiny")["score"].item() > 0
+
+
+def test_scores_that_the_first_format_got_wrong_move_to_the_history(db, monkeypatch):
+    store.restore(db, freeze.FOLDER / "0001-wrong.backup")
+    query = "SELECT DISTINCT model FROM store.named_models WHERE NOT current"
+    assert set(db.column(query)) == {
+        "context:space=signed",
+        "fitted:fit=orphan",
+        "fitted:fit=racing",
+        "llm:space=starter,endpoint=lab,model=chatty",
+        "llm:space=starter,endpoint=lab,model=other,taxonomy=rooms",
+        "llm:space=starter,model=distilbert/distilgpt2",
+    }
+    assert count(db, "score_history WHERE model ~ 'chatty' AND stimulus_set = 'starter'") == 14
+    assert count(db, "replies WHERE NOT readable") == 2 + 14  # Of the violin, and those in bf16.
+    assert count(db, "scores WHERE model ~ 'mixed' AND note IS NOT NULL") == 0
+    assert db.column("SELECT human FROM options WHERE stimulus_set = 'votes'") == [None] * 4
+
+    with pytest.raises(InductDBError, match="has been removed"):
+        workers.score(db, "starter", "orphan")
+    with pytest.raises(InductDBError, match=r"The (fit|network) \w+, of inductdb, reads"):
+        store.remove(db, "space", "starter")
+    assert workers.score(db, "three", "racing")["computed"].item() == 12
+    with local_server(freeze.Endpoint) as address:
+        monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__URL", address)
+        assert workers.score(db, "starter", "llm:endpoint=lab,model=chatty")["unscored"].item() == 2
+    assert count(db, "replies WHERE reply ~ 'Well'") == 4  # Only those two were asked again.
+
+
+def test_an_exclusion_that_the_first_format_lost_comes_back(db):
+    with migrate.migrating(db, "test") as migration:
+        backups._start_afresh(migration, "0001")
+        migration.connection.execute(
+            """
+            INSERT INTO store.entries (kind, name, version, digest, details)
+            SELECT 'set', 's', version, '', '{}' FROM generate_series(1, 3) version;
+            INSERT INTO store.set_rows (entry_id, position, id, argument_id)
+            SELECT e, n, n, n FROM generate_series(1, 3) e, generate_series(1, 6) n
+            WHERE e <> 2 OR n <= 4;
+            -- Participant 1 was excluded in version 2, and participant 2 on one row of version 1.
+            INSERT INTO store.set_responses
+            SELECT entry_id, position, who, 0, 0, 0,
+                CASE who WHEN 1 THEN entry_id > 1 AND position <= 4 ELSE position = 1 END
+            FROM store.set_rows, generate_series(1, 2) who
+            """
+        )
+    query = "SELECT count(*) FILTER (WHERE NOT excluded) FROM store.set_responses"
+    assert db.column(f"{query} GROUP BY participant ORDER BY participant") == [0, 13]
 
 
 @pytest.fixture

@@ -133,3 +133,11 @@ def test_a_sentence_encoder_draws_attention_to_the_right_features(starter):
     assert bird_flying - cow_flying > 0.1 + bird_milk - cow_milk
     nearest = workers.property_sections(starter, "s")[0].exhibits[0].content
     assert "can fly" in list(nearest["can stay aloft"][:3])
+
+
+def test_generating_from_a_verifier_does_not_depend_on_what_was_scored(verifier):
+    workers.score(verifier, "starter", "overlap:space=v")
+    with pytest.raises(store.InductDBError, match="--model scm:space=v"):
+        store.generate(verifier, "similarity", "s", space="v")
+    workers.judge(verifier, "cat -> cat", "scm:space=v")
+    assert store.generate(verifier, "similarity", "s", space="v").stored["arguments"] > 100

@@ -29,7 +29,9 @@ def choose(
     inner.refuse_rest("the formula has no finite value for this choice")
 
     scores = Scores.empty(len(options))
-    logits = np.nan_to_num(evidence(inner.values)).reshape(-1, 3, 3)
+    inner.values[:] = evidence(inner.values)
+    inner.refuse_rest("accumulators take this model's scores as probabilities, and one is negative")
+    logits = np.nan_to_num(inner.values).reshape(-1, 3, 3)
     for start in range(0, len(rows), CHOICES_AT_ONCE):
         part = slice(start, start + CHOICES_AT_ONCE)
         scores.values[rows[part]] = compete(logits[part])

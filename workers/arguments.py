@@ -94,6 +94,10 @@ class Scores:
     def refuse(self, rows: Any, reason: Any, passing: Any = False) -> None:
         self.values[rows], self.reasons[rows], self.passing[rows] = np.nan, reason, passing
 
+    def put(self, rows: Indices, other: "Scores") -> None:
+        self.values[rows], self.reasons[rows] = other.values, other.reasons
+        self.passing[rows] = other.passing
+
     def refuse_rest(self, reason: str) -> Self:
         """Give this reason to each argument that has neither a finite number nor a reason."""
         rows = np.flatnonzero(~np.isfinite(self.values))

@@ -68,8 +68,10 @@ class Client:
 
 
 def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, float]:
-    """The probability that the first token puts on each answer."""
+    """The probability that the first token puts on each answer, if that token is an answer."""
     choice = _first_choice(reply)
+    if isinstance(message := choice.get("message"), dict) and message.get("refusal"):
+        raise NoAnswer("the model refused to answer")
     try:
         tokens = choice["logprobs"]["content"][0]["top_logprobs"]
         found = [(token["token"].strip(), math.exp(token["logprob"])) for token in tokens]
@@ -77,7 +79,13 @@ def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, f
         found = []
     if not found:
         raise NoAnswer("the reply has no log-probabilities")
-    return {name: sum(p for text, p in found if text in answers[name]) for name in answers}
+    masses = {name: sum(p for text, p in found if text in answers[name]) for name in answers}
+    likeliest = max(found, key=lambda token: token[1])[0]
+    if not any(likeliest in spellings for spellings in answers.values()):
+        raise NoAnswer(f"the reply begins with {likeliest[:20]!r}, which is no answer")
+    if not sum(masses.values()) >= 0.5:
+        raise NoAnswer("the reply is more likely to begin with something else than with an answer")
+    return masses
 
 
 def read_rating(reply: str) -> dict[str, float]:
@@ -95,6 +103,6 @@ def read_rating(reply: str) -> dict[str, float]:
 
 def _first_choice(reply: str) -> Any:
     try:
-        return json.loads(reply)["choices"][0]
+        return dict(json.loads(reply)["choices"][0])
     except (ValueError, LookupError, TypeError):
         raise NoAnswer("the reply is not a chat completion") from None

@@ -21,7 +21,7 @@ FIRST_PARAMETERS = {
 
 
 def fingerprint(kind: str, model: Model) -> str:
-    """Covers the kind, its version and its identity.
+    """Covers the kind, its version, its identity and a plug-in's code.
 
     A later parameter counts only away from its default, so adding one makes no prediction stale.
     Its default must therefore give the scores of before. To change a default, raise `version`.
@@ -31,4 +31,6 @@ def fingerprint(kind: str, model: Model) -> str:
     for name, field in type(model).model_fields.items():
         if name not in first and name in identity and identity[name] == field.default:
             del identity[name]
+    if model.source_files:
+        identity["source code"] = sorted(model.source_files.values())
     return digest_of(kind, model.version, identity)

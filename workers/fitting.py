@@ -1,102 +1,28 @@
 """Fitting a model's parameters, or a blend of models, to ratings and choices together."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 
 from inductdb.store import catalogue
 from inductdb.store.analysis.folds import Fold, folds_of
 from inductdb.store.analysis.results import Results
+from inductdb.store.analysis.search import Search
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, listing
 from inductdb.store.names import several
 from inductdb.store.progress import log, progress
 from inductdb.store.queries import find_sets
 from inductdb.workers.arguments import Arguments, Floats
+from inductdb.workers.blends import DECIMALS, Blend
 from inductdb.workers.machine import Machine
 from inductdb.workers.scoring import ensure_vectors
-from inductdb.workers.specs import Built, build, kinds, parse, unparse
+from inductdb.workers.specs import build, kinds
 from inductdb.workers.vector_model import VectorModel
 
 FEWEST_ROWS = 5
-STEP, DECIMALS = 0.25, 2
-
-
-class Blend:
-    """Models whose free parameters, followed by their weights, make one vector."""
-
-    def __init__(self, parts: list[Built], specs: list[str], arguments: Arguments) -> None:
-        self.parts, self.arguments = parts, arguments
-        self.free = [
-            (n, name)
-            for n, (part, spec) in enumerate(zip(parts, specs, strict=True))
-            for name, field in type(part.model).model_fields.items()
-            if field.annotation is float and name not in parse(spec)[1]
-        ]
-        weights = len(parts) if len(parts) > 1 else 0
-        self.start = [getattr(parts[n].model, name) for n, name in self.free] + [0.5] * weights
-        self.bounds = [self._bounds(n, name) for n, name in self.free] + [(0.0, 1.0)] * weights
-        self._predict = lru_cache(maxsize=4096)(self._predict_afresh)
-        self.usable = np.isfinite(np.sum(self.columns(np.array(self.start)), axis=0))
-
-    def _bounds(self, part: int, name: str) -> tuple[float, float]:
-        low, high = -np.inf, np.inf
-        for limit in type(self.parts[part].model).model_fields[name].metadata:
-            low = max(low, getattr(limit, "ge", low), getattr(limit, "gt", low - 1) + 0.01)
-            high = min(high, getattr(limit, "le", high), getattr(limit, "lt", high + 1) - 0.01)
-        return low, high
-
-    def parameters(self, point: Floats, part: int) -> dict[str, float]:
-        values = zip(self.free, point.round(DECIMALS).tolist(), strict=False)
-        return {name: value for (n, name), value in values if n == part}
-
-    def _predict_afresh(self, part: int, **parameters: float) -> Floats:
-        return self.parts[part].model.changed(**parameters).predict(self.arguments).values
-
-    def columns(self, point: Floats) -> Floats:
-        return np.array(
-            [self._predict(n, **self.parameters(point, n)) for n in range(len(self.parts))]
-        )
-
-    def weights(self, point: Floats) -> tuple[Floats, float]:
-        """What each model's score is multiplied by, and what is then added."""
-        if len(self.parts) == 1:
-            return np.ones(1), 0.0
-        columns, shares = self.columns(point)[:, self.usable], point[len(self.free) :] + 1e-9
-        weights = shares / shares.sum() / np.maximum(columns.std(axis=1), 1e-12)
-        return weights, -float(weights @ columns.mean(axis=1))
-
-    def scores(self, point: Floats) -> Floats:
-        return np.nan_to_num(self.weights(point)[0] @ self.columns(point))
-
-    def best(self, folds: list[Fold]) -> Floats:
-        """The point with the best mean fit. Each data set counts the same."""
-
-        def loss(point: Floats) -> float:
-            scores = self.scores(point)
-            return -float(np.mean([fold.fit(scores) for fold in folds]))
-
-        # The start is mid-range and not the defaults, which may have been chosen on these data.
-        start = np.array(
-            [
-                sum(b) / 2 if np.isfinite(b).all() else s
-                for s, b in zip(self.start, self.bounds, strict=True)
-            ]
-        )
-        simplex = np.vstack([start, start + STEP * np.eye(len(start))])
-        options = {"initial_simplex": simplex, "xatol": 0.02, "fatol": 1e-3}
-        result = minimize(loss, start, method="Nelder-Mead", bounds=self.bounds, options=options)
-        return np.asarray(result.x)
-
-    def specs(self, point: Floats) -> list[str]:
-        exact = (parse(part.record.spec) for part in self.parts)
-        return [
-            unparse(kind, given | {k: f"{v:g}" for k, v in self.parameters(point, n).items()})
-            for n, (kind, given) in enumerate(exact)
-        ]
 
 
 def fit(
@@ -110,7 +36,8 @@ def fit(
     """Fit each number that a spec leaves out, and the weights of several models. Store the result.
 
     Returns only cross-validated figures. Each data set is predicted by a fit to the others, less
-    their rows that share an argument with it. `by` splits sets into data sets.
+    their rows that share an argument with it. `by` splits sets into data sets. A parameter
+    that the data cannot determine keeps its default, and is NaN in the table.
     """
     catalogue.check_name(name)
     if name in kinds():
@@ -123,56 +50,53 @@ def fit(
     arguments = Arguments.of(table)
     for part in parts:
         ensure_vectors(db, part.model.vectors_needed(lambda: arguments.names), machine)
-    blend = Blend(parts, specs, arguments)
-    if not blend.start:
+    blend = Blend(parts, specs, arguments, table["choice"].to_numpy())
+    if not blend.parameters:
         raise InputError("There is nothing to fit. Leave a number out of the spec, or add a model.")
-    folds = _large_enough([fold.where(blend.usable) for fold in folds])
-    results = []
+    if not (folds := _large_enough([fold.where(blend.usable) for fold in folds])):
+        raise InputError(f"No data set has {FEWEST_ROWS} rows that all the models can score.")
+    search, figures, found = Search(blend.scores, blend.parameters), [], []
     with progress("Fitting", len(folds) + 1) as advance:
         for fold in folds:
-            unseen = ~np.isin(keys, keys[fold.arguments])
-            others = _large_enough([other.where(unseen) for other in folds])
-            if not others:
+            unseen = np.isin(keys, keys[fold.arguments], invert=True)
+            if not (others := _large_enough([other.where(unseen) for other in folds])):
                 raise InputError(
                     "Cross-validation needs two data sets with different arguments. "
                     "Name more sets, or split one with --by COLUMN."
                 )
-            point = blend.best(others)
-            heading = {
-                "stimulus_set": fold.stimulus_set,
-                "left_out": fold.group,
-                "n": len(fold.human),
-            }
-            results.append(heading | fold.figures(blend.scores(point)) | _described(blend, point))
+            point, values = _best(search, blend, others)
+            heading = {"stimulus_set": fold.stimulus_set, "left_out": fold.group}
+            figures.append(heading | {"n": len(fold.human)} | fold.figures(blend.scores(point)))
+            found.append(values | {"note": _undetermined(values)})
             advance(1)
-        if not results:
-            raise InputError(f"No data set has {FEWEST_ROWS} rows that all the models can score.")
-        point = blend.best(folds)
+        point, values = _best(search, blend, folds)
     weights, offset = blend.weights(point)
-    formula = {
+    details = {
         "parts": list(zip(blend.specs(point), weights.tolist(), strict=True)),
         "offset": offset,
+        "fitted on": [mark for entry in entries for mark in (entry.name, entry.digest)],
     }
-    details = formula | {"fitted on": [mark for e in entries for mark in (e.name, e.digest)]}
+    sources = [source for part in parts for source in part.record.sources]
     with db.transaction():
-        entry, _ = catalogue.add(db, "fit", name, catalogue.digest_of(details), details)
-    fitted = ", ".join(f"{key}={value:g}" for key, value in _described(blend, point).items())
+        digest = catalogue.digest_of(details)
+        entry, _ = catalogue.add(db, "fit", name, digest, details, sources=sources)
+    known = ", ".join(f"{key}={value:g}" for key, value in values.items() if not np.isnan(value))
+    fitted = "; ".join(filter(None, [known, _undetermined(values)]))
     log.info("Stored %s, fitted on all: %s. Use it as --model %s.", entry.pinned_name, fitted, name)
-    table, parameters = pd.DataFrame(results), list(_described(blend, point))
-    return table[[*table.columns.drop(parameters), *parameters]]
+    return pd.concat([pd.DataFrame(figures), pd.DataFrame(found).astype({"note": "str"})], axis=1)
 
 
 def _large_enough(folds: list[Fold]) -> list[Fold]:
     return [fold for fold in folds if len(fold.human) >= FEWEST_ROWS]
 
 
-def _described(blend: Blend, point: Floats) -> dict[str, float]:
-    shares, many = point[len(blend.free) :], len(blend.parts) > 1
-    values = {
-        f"{name} {n + 1}" if many else name: value
-        for n in range(len(blend.parts))
-        for name, value in blend.parameters(point, n).items()
-    }
-    return values | {
-        f"weight {n}": round(w / (shares.sum() or 1), 3) for n, w in enumerate(shares, 1)
-    }
+def _best(search: Search, blend: Blend, folds: list[Fold]) -> tuple[Floats, dict[str, float]]:
+    """The best point, and its values by name, with NaN for those that the data leave open."""
+    point, determined = search.best(folds)
+    point = np.where(determined, point.round(DECIMALS).clip(*search.bounds.T), point)
+    return point, blend.described(np.where(determined, point, np.nan))
+
+
+def _undetermined(values: dict[str, float]) -> str | None:
+    names = [name for name, value in values.items() if np.isnan(value)]
+    return f"the data cannot determine {listing(names)}: left at the default" if names else None

@@ -82,12 +82,11 @@ def judge(
 
 
 def _default_specs(db: Database, argument: Arguments) -> list[str]:
-    """What the default space recommends, and overlap. If it lacks a word, the newest verifier."""
+    """Overlap, or SCM on similarities. If the default space lacks a word, the newest verifier."""
     space, named = Space.open(db), catalogue.default_name(db, "taxonomy")
     lexicon = Lexicon(space, Taxonomy.open(db) if named else None)
     if not all(map(lexicon.vocabulary.get, argument.names)):
         for entry in reversed(catalogue.newest(db, "space")):
             if Space.open(db, entry.name).kind == "verifier":
                 return [f"overlap:space={entry.name}"]
-    plain = "scm" if space.kind == "similarities" else "overlap"
-    return [*space.entry.details.get("recommended", []), plain]
+    return ["scm" if space.kind == "similarities" else "overlap"]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,12 +12,14 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from inductdb.store.assets import Asset
 from inductdb.store.database import Database
+from inductdb.store.inputs import Inputs
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
 from inductdb.workers import accumulators
 from inductdb.workers.arguments import Arguments, Floats, Indices, Scores
 from inductdb.workers.machine import Machine
+from inductdb.workers.plugins import source_digests
 
 STORED = (Space, Taxonomy, Asset)
 """A field of one of these types is given by name, and opened from the store."""
@@ -35,12 +38,22 @@ class Model(BaseModel):
     """Raise it with any change to the code that could change a score."""
     probability: ClassVar[bool] = False
     """Whether scores lie from 0 to 1, so that the accumulators take their logits."""
+    optional_extras: ClassVar[tuple[str, ...]] = ()
+    """Optional stored fields that only let more be scored. Their arrival changes no number."""
+    looked_up_fields: ClassVar[tuple[str, ...]] = ()
+    """Fields that `complete` fills in and `pins` hands to workers. A label has them if typed."""
+    source_files: ClassVar[dict[Path, str]] = {}
+    """For a plug-in, the digests of its source files, as they were when Python read them."""
 
     direction: Literal["forward", "both"] = "forward"
     choice: Literal["scores", "accumulators"] = "scores"
 
     _db: Database = PrivateAttr()
     _machine: Machine = PrivateAttr()
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        cls.source_files = cls.source_files | source_digests(cls)
 
     @abstractmethod
     def score(self, arguments: Arguments) -> Scores:
@@ -69,6 +82,10 @@ class Model(BaseModel):
         """Parameters that were looked up here, and that a worker must not look up afresh."""
         return {}
 
+    def outside_inputs(self) -> Inputs:
+        """What it reads from outside the store. Its scores are current while that is the same."""
+        return {f"file {path}": digest for path, digest in self.source_files.items()}
+
     def reads_property(self) -> bool:
         """If not, each result for a worded property says that it was taken as blank."""
         return False
@@ -86,6 +103,10 @@ class Model(BaseModel):
 
     def needs(self) -> Needs:
         return Needs()
+
+    def computed_in(self) -> str | None:
+        """What a neural model computes in. It is recorded with each batch."""
+        return self._machine.hardware.precision if self.needs().gpu else None
 
     def batch_size(self) -> int:
         return 10_000
@@ -122,10 +143,22 @@ class Model(BaseModel):
         """Score the options of choices together. Those of one choice are adjacent."""
         return accumulators.choose(options, choice, self.score, self._evidence)
 
+    def predict_rows(self, arguments: Arguments, choice: Indices) -> Scores:
+        """Score a set's rows as `score` stores them. `choice` numbers the choices, or is -1."""
+        if not self.compares():
+            return self.predict(arguments)
+        scores = Scores.empty(len(arguments))
+        if len(alone := np.flatnonzero(choice < 0)):
+            scores.put(alone, self.predict(arguments.take(alone)))
+        if len(options := np.flatnonzero(choice >= 0)):
+            scores.put(options, self.choose(arguments.take(options), choice[options]))
+        return scores
+
     def _evidence(self, scores: Floats) -> Floats:
         return logit(scores) if self.probability else scores
 
 
 def logit(probabilities: Floats) -> Floats:
+    """NaN for what is no probability, such as a negative cosine."""
     clipped = np.clip(probabilities, 1e-12, 1 - 1e-12)
-    return np.log(clipped / (1 - clipped))
+    return np.where(probabilities < -1e-6, np.nan, np.log(clipped / (1 - clipped)))

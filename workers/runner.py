@@ -16,7 +16,7 @@ import psycopg
 from inductdb.store.arguments import read_arguments, read_choices
 from inductdb.store.database import Database
 from inductdb.store.errors import InductDBError, UnreachableError
-from inductdb.store.jobs.leases import Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.leases import LONGEST_LEASE, Batch, Lease, LeaseLost, claim
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.predictions import write_predictions
 from inductdb.store.progress import log, progress
@@ -47,6 +47,7 @@ class Runner:
         """Work through a job, and wait for the batches of it that others hold.
 
         One batch is stored while the next is computed, which keeps Postgres and Python both busy.
+        Inside the caller's transaction no other thread can see the job, so this one does it all.
         """
         status, shown = list_jobs(self.db, job).iloc[0], 0
         with (
@@ -57,7 +58,11 @@ class Runner:
             while status["state"] in ("waiting", "running"):
                 advance(status["done"] - shown)
                 shown = status["done"]
-                if lease := claim(self.db, self.name, self.lease_seconds, job):
+                seconds = LONGEST_LEASE if self.db.in_transaction else self.lease_seconds
+                lease = claim(self.db, self.name, seconds, job)
+                if lease and self.db.in_transaction:
+                    self._run(lease, last_try=True)
+                elif lease:
                     # Here a failure would only happen again.
                     with self._attempt(lease, last_try=True), self._renewing(lease):
                         results = self._compute(lease.batch)
@@ -79,12 +84,15 @@ class Runner:
     def run_next(self) -> bool:
         """Run one queued batch. False when there is none for this worker."""
         if lease := claim(self.db, self.name, self.lease_seconds):
-            with self._attempt(lease, last_try=False):
-                with self._renewing(lease):
-                    store, precision = self._compute(lease.batch)
-                with lease.finishing(precision):
-                    store()
+            self._run(lease, last_try=False)
         return lease is not None
+
+    def _run(self, lease: Lease, last_try: bool) -> None:
+        with self._attempt(lease, last_try):
+            with self._renewing(lease):
+                store, precision = self._compute(lease.batch)
+            with lease.finishing(precision):
+                store()
 
     def _store_apart(self, lease: Lease, store: Store, precision: str | None) -> None:
         with self.db, self._attempt(lease, last_try=True), lease.finishing(precision):
@@ -106,9 +114,10 @@ class Runner:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
             lease.fail(str(error) if expected else repr(error), for_good=last_try)
         except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
-            self.db.close()
-            with suppress(*DATABASE_DOWN):
-                lease.hand_back()
+            if not self.db.in_transaction:  # Its rollback frees the batch.
+                self.db.close()
+                with suppress(*DATABASE_DOWN):
+                    lease.hand_back()
             raise
 
     @contextmanager
@@ -123,7 +132,8 @@ class Runner:
                         if not lease.renew():
                             abandoned.set()
 
-        threading.Thread(target=renew, daemon=True).start()
+        if not self.db.in_transaction:
+            threading.Thread(target=renew, daemon=True).start()
         try:
             yield
         finally:
@@ -148,8 +158,7 @@ class Runner:
             table = read_arguments(self.db, batch.targets)
             scores = model.predict(Arguments.of(table))
         results = table.index, scores.values, scores.reasons, scores.passing
-        precision = self.machine.hardware.precision if model.needs().gpu else None
-        return lambda: write_predictions(self.db, batch, *results), precision
+        return lambda: write_predictions(self.db, batch, *results), model.computed_in()
 
     def _build(self, spec: str, model_id: int, planned_at: object) -> Model:
         built = build(self.db, spec, self.machine)
@@ -157,6 +166,7 @@ class Runner:
         if built.record.fingerprint != expected:
             raise InductDBError(
                 f"On {self.name}, {spec} is not the model that was asked for. "
-                "Install the same version of InductDB, and of any plug-in, on every machine."
+                "Install the same version of InductDB, and of any plug-in, on every machine, "
+                "and score again if its weights or code have changed since."
             )
         return built.model

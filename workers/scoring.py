@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import pandas as pd
 from psycopg.types.multirange import Int8Multirange
 
-from inductdb.store import catalogue
+from inductdb.store import catalogue, servers
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
+from inductdb.store.inputs import hide_outdated
 from inductdb.store.jobs.plans import PREDICTIONS, Plan, count
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.jobs.status import check_job
+from inductdb.store.labels import note_scored
 from inductdb.store.names import several
 from inductdb.store.predictions import reasons, register
 from inductdb.store.progress import log, progress
-from inductdb.store.settings import settings
 from inductdb.store.spaces import Space
 from inductdb.workers.machine import Machine, require_torch
 from inductdb.workers.planning import plan_inputs, plan_predictions, plan_vectors
@@ -44,10 +45,12 @@ def score(
         raise InputError("Name at least one set and one model.")
     wanted = {label: _wanted(db, [e.id for e in entries], b) for label, b in chosen.items()}
     rows, ids = [], {}
+    hide_outdated(db)
     with db.transaction():
         plan = Plan(db)
         for label, built in chosen.items():
             ids[label] = register(db, built.record)
+            note_scored(db, [entry.name for entry in entries], built.record.label)
             targets = wanted[label].items()
             missing = sum(plan_predictions(plan, built, ids[label], *target) for target in targets)
             total = sum(map(count, wanted[label].values()))
@@ -68,8 +71,8 @@ def submit(plan: Plan, description: str, queue: bool) -> int | None:
     for need in [] if queue else plan.requirements():
         if need == "torch":
             require_torch()
-        if need.startswith("the endpoint "):
-            settings().endpoint(need.removeprefix("the endpoint "))
+        if need.startswith(servers.OFFER):
+            servers.require(plan.db, need)
     return plan.submit(description, queue)
 
 

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from inductdb.store import catalogue
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError, unknown
+from inductdb.store.errors import InductDBError, InputError, unknown
+from inductdb.store.inputs import path_digest
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.predictions import ModelRecord
 from inductdb.workers.fingerprints import fingerprint
@@ -78,22 +79,38 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
             kind, given = model_kind, given | {stored: kind}
     if kind not in kinds():
         raise unknown("model", kind, kinds())
-    given = kinds()[kind].load().complete(db, given)
+    model_class: type[Model] = kinds()[kind].load()
+    if any(
+        path_digest(path) not in (None, then) for path, then in model_class.source_files.items()
+    ):
+        raise InductDBError(
+            f"The code of the model {kind} has changed since this process loaded it. "
+            "Restart Python, or the worker."
+        )
+    typed, given = given, model_class.complete(db, given)
     model = _construct(db, kind, given)
     model._db, model._machine = db, machine or Machine()
 
     shown, exact, sources, pinned = {}, {}, model.sources(), model.sources()
+    lacking = []
     for name, value in model.parameters().items():
         if isinstance(value, STORED):
             exact[name] = value.entry.pinned_name
             shown[name] = exact[name] if "@" in given.get(name, "") else value.entry.name
             sources.append(value.entry.id)
             pinned += [value.entry.id] * ("@" in shown[name])
-        elif value is None and _stored_type(type(model), name):
+        elif value is None and (stored_type := _stored_type(model_class, name)):
             exact[name] = ""
-            shown |= {name: ""} if name in given else {}
-        elif value != type(model).model_fields[name].default:
+            if name in given:
+                shown[name] = ""
+            elif name not in model.optional_extras:
+                lacking.append(stored_type.entry_kind)
+        elif name in model.looked_up_fields and name not in typed:
+            continue
+        elif value != model_class.model_fields[name].default or name in model.looked_up_fields:
             exact[name] = shown[name] = str(value).removesuffix(".0" * isinstance(value, float))
+    # What the spec names outright, as with `server=`, cannot change under its label.
+    inputs = {k: v for k, v in model.outside_inputs().items() if k.partition(" ")[0] not in typed}
     record = ModelRecord(
         kind,
         fingerprint(kind, model),
@@ -101,6 +118,8 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
         unparse(kind, exact | model.pins()),
         sources,
         pinned,
+        lacking,
+        inputs,
         model.reads_property(),
         model.compares(),
         model.fitted_on(),

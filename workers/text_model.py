@@ -1,20 +1,18 @@
 """Models that read an argument as sentences, through a Hugging Face checkpoint or an endpoint."""
 
-import hashlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from inductdb.store.catalogue import digest_of
-from inductdb.store.errors import InputError
+from inductdb.store.database import Database
+from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.inputs import Inputs, path_digest
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.sentences import Wording
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
 from inductdb.workers.machine import require_torch
 from inductdb.workers.model import Model
-
-CHECKPOINT_FILES = (".json", ".safetensors", ".txt", ".model", ".jinja")
 
 
 class TextModel(Model):
@@ -25,6 +23,13 @@ class TextModel(Model):
     space: Space | None = None
     taxonomy: Taxonomy | None = None
 
+    @classmethod
+    def complete(cls, db: Database, given: dict[str, str]) -> dict[str, str]:
+        """A label must mean the same folder wherever it is read."""
+        if given.get("model") and not given.get("endpoint") and Path(given["model"]).is_dir():
+            return given | {"model": str(Path(given["model"]).resolve())}
+        return given
+
     @cached_property
     def wording(self) -> Wording:
         return Wording.of(self.space, self.taxonomy)
@@ -33,9 +38,9 @@ class TextModel(Model):
     def weights(self) -> str:
         """A folder's content hash, or the commit that the hub's revision points to now."""
         if (folder := Path(self.model)).is_dir():
-            return digest_of(
-                {p.name: _sha256(p) for p in folder.iterdir() if p.suffix in CHECKPOINT_FILES}
-            )
+            if (digest := path_digest(folder)) is None:
+                raise InputError(f"Cannot read the files in {folder}.")
+            return digest
         if len(self.revision) == 40:
             return self.revision
         require_torch("Looking a model up on the hub")
@@ -59,8 +64,18 @@ class TextModel(Model):
         return super().identity() | looked_up | {"space": self.wording.identity()}
 
     def pins(self) -> dict[str, str]:
-        name, commit = self.source()
-        return {"revision": commit} if commit else {"model": str(Path(name).resolve())}
+        commit = self.source()[1]
+        return {"revision": commit} if commit else {}
+
+    def outside_inputs(self) -> Inputs:
+        return super().outside_inputs() | (
+            {} if self.source()[1] else {f"file {self.model}": self.weights}
+        )
+
+    def check_weights(self) -> None:
+        """Call it between computing and storing, since a folder can change at any time."""
+        if not self.source()[1] and path_digest(Path(self.model)) != self.weights:
+            raise InductDBError(f"The weights in {self.model} have changed. Score again.")
 
     def reads_property(self) -> bool:
         return True
@@ -70,8 +85,3 @@ class TextModel(Model):
 
     def batch_size(self) -> int:
         return 1_000
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,10 +4,12 @@ import signal
 import threading
 import warnings
 from contextlib import suppress
+from functools import cached_property
 
 from celery.exceptions import SecurityWarning, WorkerShutdown
 from celery.signals import worker_ready
 
+from inductdb.store import servers
 from inductdb.store.database import Database
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import FOR_WORKER, READY, reap
@@ -28,8 +30,6 @@ class Worker:
         wanted = device or settings().device
         on_cpu = wanted == "cpu" or (wanted == "auto" and not has_torch())
         self.device = "cpu" if on_cpu else str(self.runner.machine.hardware.device)
-        self.offers = [f"the model {kind}" for kind in kinds()] + ["torch"] * has_torch()
-        self.offers += [f"the endpoint {name}" for name in settings().endpoints]
         self.app = make_app(db)
 
         @self.app.task(name=TASK)  # type: ignore[untyped-decorator]
@@ -40,7 +40,8 @@ class Worker:
 
     def serve(self) -> int:
         """Work until Ctrl-C or SIGTERM. Returns the exit status."""
-        self._report_alive()
+        with suppress(*DATABASE_DOWN):
+            self._report_alive()
         sweeper = threading.Thread(target=self._sweep, daemon=True)
         sweeper.start()
         warnings.simplefilter("ignore", SecurityWarning)  # It is about pickle, which is refused.
@@ -83,6 +84,15 @@ class Worker:
         finally:
             self.busy = False
 
+    @cached_property
+    def offers(self) -> list[str]:
+        endpoints = settings().endpoints
+        return [
+            *(f"the model {kind}" for kind in kinds()),
+            *(["torch"] if has_torch() else []),
+            *(servers.offer(name, servers.introduce(self.db, name)) for name in endpoints),
+        ]
+
     def _report_alive(self) -> None:
         self.db.execute(
             "INSERT INTO store.workers VALUES (%s, %s, %s, now() + make_interval(secs => %s))"
@@ -94,7 +104,7 @@ class Worker:
     def _sweep(self) -> None:
         """While idle, ring again for any batch whose message was lost or whose worker died."""
         while not self.stopping.wait(SWEEP_SECONDS):
-            with suppress(*DATABASE_DOWN):
+            with suppress(*DATABASE_DOWN, InductDBError):
                 self._report_alive()
                 if not self.busy and (batches := self._claimable()):
                     ring(self.app, batches)

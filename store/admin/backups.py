@@ -10,6 +10,7 @@ from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from psycopg import Connection
 from psycopg.rows import namedtuple_row
@@ -19,10 +20,15 @@ from inductdb.store.admin.users import require_admin
 from inductdb.store.database import REVISION, Database
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.migrate import Migration, migrating
-from inductdb.store.output import replacing
+from inductdb.store.output import MANIFEST, backup_manifest, replacing
 from inductdb.store.progress import progress
 
 BUFFER_BYTES = 2**20
+NO_DATA = ("servers", "restored_backups")  # A store that is empty may have rows in these.
+IDENTITY = """
+SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database
+WHERE datname = current_database()
+"""
 TABLES = """
 SELECT relname::text AS name,
     ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
@@ -42,19 +48,27 @@ def _copy(table: str, columns: list[str], direction: str) -> Composed:
 
 
 def backup(db: Database, out: str | Path) -> None:
-    """Save the whole store as it is at one moment, while the lab goes on working."""
+    """Save the whole store as it is at one moment, while the lab goes on working.
+
+    The store may have an older format. The file may be an earlier backup, but not another store's.
+    """
+    _require_store(db)
     require_admin(db, "make a backup")
-    with replacing(out) as draft, closing(db.open_connection()) as connection:
+    _refuse_anothers(db, Path(out).expanduser())
+    manifest = {"store": db.value(IDENTITY), "backup": uuid4().hex}
+    with replacing(out, backups=True) as draft, closing(db.open_connection()) as connection:
         draft.touch(0o600)  # It holds the pseudonym keys.
+        # No upgrade runs meanwhile. The lock comes before the moment is fixed.
+        connection.execute("SELECT pg_advisory_lock_shared(hashtext('migration'))")
+        connection.commit()
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        tables = {name: columns for name, columns, *_ in connection.execute(TABLES)}
+        tables = {name: table.columns for name, table in _tables(connection).items()}
         with (
             zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
             progress("Backing up", len(tables)) as advance,
         ):
-            archive.writestr(
-                "store.json", json.dumps({"revision": db.revision(), "tables": tables})
-            )
+            manifest |= {"revision": db.revision(), "tables": tables}
+            archive.writestr(MANIFEST, json.dumps(manifest))
             for name, columns in tables.items():
                 with (
                     io.BufferedWriter(
@@ -66,11 +80,54 @@ def backup(db: Database, out: str | Path) -> None:
                 advance(1)
 
 
+def _require_store(db: Database) -> None:
+    """Where INDUCTDB_URL is unset by mistake, as in cron, the embedded store is new or empty."""
+    if db.server and not (
+        db.server.data.exists() and db.revision() and db.value("SELECT count(*) FROM store.entries")
+    ):
+        raise InductDBError(
+            f"There is nothing to back up in {db.server.folder.parent}. "
+            "Set INDUCTDB_URL, or INDUCTDB_HOME, to the store that you mean."
+        )
+    if not "" < (db.revision() or "") <= REVISION:
+        db.check_revision()
+
+
+def _refuse_anothers(db: Database, path: Path) -> None:
+    """A restored store is a new one. It may replace the backup that it came from, and no other."""
+    if (manifest := backup_manifest(path)) is None:
+        return
+    if "store" not in manifest:
+        ours = _has_all_entries(db, path)
+    elif not (ours := manifest["store"] == db.value(IDENTITY)) and db.revision() != "0001":
+        query = "SELECT true FROM store.restored_backups WHERE backup = %s"
+        ours = db.value(query, [manifest["backup"]])
+    if not ours:
+        raise InductDBError(
+            f"{path} is a backup of another store, and stays. Check INDUCTDB_URL and "
+            "INDUCTDB_HOME. If they are right, move that file away or choose another."
+        )
+
+
+def _has_all_entries(db: Database, path: Path) -> bool:
+    """A backup of format 0001 does not name its store, so its content has to tell."""
+    with zipfile.ZipFile(path) as archive, db.connection.transaction(force_rollback=True):
+        db.execute(
+            "CREATE TEMP TABLE saved (id int, kind text, name text, version int, digest text,"
+            " details jsonb, owner text, created_at timestamptz)"
+        )
+        with db.connection.cursor().copy("COPY saved FROM STDIN (FORMAT binary)") as rows:
+            rows.write(archive.read("entries"))
+        return not db.rows(
+            "SELECT id, created_at FROM saved EXCEPT SELECT id, created_at FROM store.entries"
+        )
+
+
 def restore(db: Database, file: str | Path) -> None:
     """Fill an empty store from a backup, all or nothing, and bring it to this client's format."""
     try:
         with zipfile.ZipFile(file) as archive:
-            manifest = json.loads(archive.read("store.json"))
+            manifest = json.loads(archive.read(MANIFEST))
             if (revision := manifest["revision"]) > REVISION:
                 raise InductDBError(
                     f"The backup has the newer format {revision}. Upgrade your client."
@@ -80,19 +137,28 @@ def restore(db: Database, file: str | Path) -> None:
             with migrating(db, "restore") as migration:
                 _start_afresh(migration, revision)
                 _load(migration.connection, archive, manifest["tables"])
+                migration.advance_to(REVISION)
+                migration.connection.execute("DELETE FROM store.restored_backups")
+                if "backup" in manifest:
+                    query = "INSERT INTO store.restored_backups VALUES (%s)"
+                    migration.connection.execute(query, [manifest["backup"]])
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{file} is not a whole InductDB backup: {error}.") from None
 
 
 def _tables(connection: Connection[Any]) -> dict[str, Any]:
-    return {row.name: row for row in connection.cursor(row_factory=namedtuple_row).execute(TABLES)}
+    rows: list[Any] = connection.cursor(row_factory=namedtuple_row).execute(TABLES).fetchall()
+    return {row.name: row for row in rows}
 
 
 def _start_afresh(migration: Migration, revision: str) -> None:
     """Give an empty store the tables of the backup's format."""
     connection = migration.connection
-    tables = [Identifier("store", name) for name in _tables(connection)]
-    for table in tables:
+    names = list(_tables(connection))
+    tables = [Identifier("store", name) for name in names]
+    for name, table in zip(names, tables, strict=True):
+        if name in NO_DATA:
+            connection.execute(SQL("DELETE FROM {}").format(table))
         if connection.execute(SQL("SELECT FROM {} LIMIT 1").format(table)).rowcount:
             raise InductDBError(
                 "This store has data, and a restore never overwrites any. "

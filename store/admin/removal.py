@@ -17,7 +17,27 @@ PARTS = (
     "item_forms",
     "spaces",
     "memberships",
+    "entry_sources",
 )
+OF_A_SET = ("pseudonym_keys", "removed_participants", "set_labels")
+READING_ENTRY = """
+SELECT kind, name, owner FROM store.entries JOIN store.entry_sources ON entry_id = id
+WHERE source_id = ANY (%(ids)s) AND id <> ALL (%(ids)s) LIMIT 1
+"""
+READING_MODEL = """
+SELECT label FROM store.labels JOIN store.batches USING (model_id)
+WHERE sources && %(ids)s::int[] AND state IN ('pending', 'running', 'done') LIMIT 1
+"""
+# A batch of vectors has a space for its spec, and a training has spaces among its options.
+READING_JOB = """
+SELECT job_id FROM store.batches b JOIN store.job_batches ON batch_id = b.id,
+    (SELECT name || '@' || version AS space FROM store.entries
+        WHERE id = ANY (%(ids)s) AND kind = 'space') e
+WHERE state IN ('pending', 'running') AND CASE work
+    WHEN 'training' THEN jsonb_path_query_array(spec::jsonb, '$[1].*[*]') ? space
+    ELSE spec = space END
+LIMIT 1
+"""
 
 
 def _versions(db: Database, kind: str, name: str) -> list[int]:
@@ -34,22 +54,14 @@ def _versions(db: Database, kind: str, name: str) -> list[int]:
 
 @progress("Removing")
 def remove(db: Database, kind: str, name: str) -> int:
-    """Remove every version of a set, with its human data, or of anything else that no model uses.
+    """Remove every version of a set, with its human data, or of anything else that nothing reads.
 
     Arguments and computed predictions belong to the whole lab, and stay. Returns the versions.
     """
     with db.transaction():
         ids = _versions(db, kind, name)
         db.lock("planning")
-        readers = (
-            "SELECT label FROM store.labels JOIN store.batches USING (model_id)"
-            " WHERE sources && %s::int[] AND state IN ('pending', 'running', 'done') LIMIT 1"
-        )
-        if model := db.value(readers, [ids]):
-            raise InputError(
-                f"The model {model} reads the {kind} {name}. Import a new version instead, "
-                f"or have an admin withdraw the models that read it."
-            )
+        _refuse_if_read(db, kind, name, ids)
         db.execute(
             "DELETE FROM store.imported_scores WHERE imported_id IN"
             " (SELECT id FROM store.imported_models WHERE entry_id = ANY (%s))",
@@ -59,9 +71,26 @@ def remove(db: Database, kind: str, name: str) -> int:
         for table in PARTS:
             db.execute(f"DELETE FROM store.{table} WHERE entry_id = ANY (%s)", [ids])
         _drop_unused(db, matrices)
-        for table in ("pseudonym_keys", "removed_participants") if kind == "set" else ():
+        for table in OF_A_SET if kind == "set" else ():
             db.execute(f"DELETE FROM store.{table} WHERE set_name = %s", [name])
-        return db.execute("DELETE FROM store.entries WHERE id = ANY (%s)", [ids]).rowcount
+        db.execute("DELETE FROM store.entries WHERE id = ANY (%s)", [ids])
+        db.execute("DELETE FROM store.chosen_defaults WHERE (kind, name) = (%s, %s)", [kind, name])
+    return len(ids)
+
+
+def _refuse_if_read(db: Database, kind: str, name: str, ids: list[int]) -> None:
+    if entry := db.row(READING_ENTRY, {"ids": ids}):
+        raise InputError(
+            f"The {entry.kind} {entry.name}, of {entry.owner}, reads the {kind} {name}. "
+            f"Import a new version instead, or have that {entry.kind} removed first."
+        )
+    if model := db.value(READING_MODEL, {"ids": ids}):
+        raise InputError(
+            f"The model {model} reads the {kind} {name}. Import a new version instead, "
+            f"or have an admin withdraw the models that read it."
+        )
+    if job := db.value(READING_JOB, {"ids": ids}):
+        raise InputError(f"Job {job} reads the {kind} {name}. Wait for it, or have it cancelled.")
 
 
 def _drop_unused(db: Database, matrices: list[int]) -> None:

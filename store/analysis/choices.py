@@ -6,20 +6,27 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store.analysis.ratings import common_rows
-from inductdb.store.analysis.statistics import Figures, above_chance, correlation, pearson
+from inductdb.store.analysis.statistics import Figures, above_chance, choice_correlation
+
+ROUNDING = 1e-12
 
 
-def winner(options: pd.DataFrame) -> pd.Series:
-    """The option with the highest value. As in the ISC-CI paper, a tie goes to the first."""
-    return _top(options).idxmax(axis=1)
+def preference(options: pd.DataFrame) -> pd.DataFrame:
+    """1 for each choice's highest option and 0 for the rest. Options that tie share the 1."""
+    top = options.ge(options.max(axis=1) - ROUNDING * options.abs().max(axis=1), axis=0)
+    return top.div(top.sum(axis=1), axis=0)
 
 
 def tied(options: pd.DataFrame) -> pd.Series:
-    return _top(options).sum(axis=1) > 1
+    return preference(options).max(axis=1) < 1
 
 
-def _top(options: pd.DataFrame) -> pd.DataFrame:
-    return options.ge(options.max(axis=1) - 1e-12, axis=0)
+def agreement_with(scores: pd.DataFrame, shares: pd.DataFrame) -> pd.Series:
+    """For each choice in which people have a favourite, how far the model picks it.
+
+    A model that ties it with another option gets a half, as a guess would.
+    """
+    return (preference(scores) * preference(shares)).sum(axis=1)[~tied(shares)]
 
 
 def lean(options: pd.DataFrame) -> pd.Series:
@@ -41,11 +48,10 @@ class Choices:
         rows = rows[rows["human"].notna()]
         self.rows = rows.xs(1, level="option")
         self.shares = rows["human"].unstack()
-        self.majority = winner(self.shares)
         self.chance = 1 / self.shares.count(axis=1)
         n = self.rows["human_n"].astype(int)
         votes = (self.shares.max(axis=1) * n).round()
-        self.clear = pd.Series(above_chance(votes, n, self.chance) < 0.05, self.rows.index)
+        self.clear = (above_chance(votes, n, self.chance) < 0.05) & ~tied(self.shares)
         self.context = pair_differences(lean(self.shares), self.rows)
         self.responses = responses[
             responses["position"].isin(self.rows.index) & (responses["option"] > 0)
@@ -54,14 +60,16 @@ class Choices:
     def people(self) -> Iterator[Figures]:
         """For each option, how often people chose it, by participant and by item."""
         for option in self.shares:
-            favoured = pd.Series(option, self.rows.index)
+            favoured = (0 * self.shares + (self.shares.columns == option)).loc[
+                self.shares[option].notna()
+            ]
             figures = {"option": option, "n": len(self.rows), "share": self.shares[option].mean()}
             figures |= self._by_item(favoured) | self._by_participant(favoured)
             figures["clear"] = int(self.clear.sum())
             if len(self.context):
                 figures |= {
                     "pairs": len(self.context),
-                    "pairs_shown": int((self.context > 1e-12).sum()),
+                    "pairs_shown": int((self.context > ROUNDING).sum()),
                 }
             yield figures
 
@@ -76,37 +84,40 @@ class Choices:
             if tied(table[rows]).all():
                 yield figures | {"note": "it prefers no option in any choice that it has scored"}
                 continue
-            predicted, model_lean, human_lean = (
-                winner(table[rows]),
-                lean(table[rows]),
-                lean(self.shares[rows]),
-            )
-            linear = correlation(model_lean.to_numpy(), human_lean.to_numpy())
-            figures |= {
-                key: linear[key] for key in ("r", "ci_low", "ci_high", "note") if key in linear
-            }
-            figures |= self._by_item(predicted) | self._by_participant(predicted)
-            figures["ties"] = int((tied(table[rows]) | tied(self.shares[rows])).sum())
-            clear = self.clear[rows]
-            figures["clear"] = int(clear.sum())
-            figures["clear_agreed"] = int((predicted == self.majority[rows])[clear].sum())
-            if clear.sum() > 2:
-                figures["r_squared"] = pearson(model_lean[clear], human_lean[clear]) ** 2
-            yield figures | self._context(model_lean)
+            yield figures | self._fit(table[rows])
 
-    def _by_item(self, predicted: pd.Series) -> Figures:
-        agreed = int((predicted == self.majority[predicted.index]).sum())
-        p = above_chance(agreed, len(predicted), self.chance[predicted.index].mean())
-        return {"agreement": agreed / len(predicted), "agreed": agreed, "p_items": p}
+    def _fit(self, scores: pd.DataFrame) -> Figures:
+        shares, clear = self.shares.loc[scores.index], self.clear[scores.index]
+        figures = choice_correlation(scores.to_numpy(), shares.to_numpy())
+        figures |= self._by_item(scores) | self._by_participant(scores)
+        figures["ties"] = int((tied(scores) | tied(shares)).sum())
+        figures["clear"] = int(clear.sum())
+        figures["clear_agreed"] = agreement_with(scores[clear], shares[clear]).sum()
+        on_clear = choice_correlation(scores[clear].to_numpy(), shares[clear].to_numpy())
+        if "r" in on_clear:
+            figures["r_squared"] = on_clear["r"] ** 2
+        return figures | self._context(lean(scores))
 
-    def _by_participant(self, predicted: pd.Series) -> Figures:
-        made = self.responses[self.responses["position"].isin(predicted.index)]
+    def _by_item(self, scores: pd.DataFrame) -> Figures:
+        agreed = agreement_with(scores, self.shares.loc[scores.index])
+        if agreed.empty:
+            return {"note": "people prefer no option in any of these choices"}
+        figures = {"agreement": agreed.mean(), "agreed": agreed.sum()}
+        # As in a sign test, a choice in which the model ties is evidence neither way.
+        if len(decided := agreed[~tied(scores)[agreed.index]]):
+            chance = self.chance[decided.index].mean()
+            figures["p_items"] = above_chance(int(decided.sum()), len(decided), chance)
+        return figures
+
+    def _by_participant(self, scores: pd.DataFrame) -> Figures:
+        made = self.responses[self.responses["position"].isin(scores.index)]
         if made.empty:
             return {}
-        same = made["option"] == made["position"].map(predicted)
+        picked = scores.index.get_indexer(made["position"]), made["option"].to_numpy() - 1
+        same = pd.Series(preference(scores).to_numpy()[picked], made.index)
         shares = same.groupby(made["participant"]).mean()
         chance = made["position"].map(self.chance).groupby(made["participant"]).mean()
-        above = int((shares > chance + 1e-12).sum())
+        above = int((shares > chance + ROUNDING).sum())
         return {
             "participants": len(shares),
             "median_share": shares.median(),
@@ -117,7 +128,8 @@ class Choices:
     def _context(self, model_lean: pd.Series) -> Figures:
         """Among the pairs in which people's preference shifts as intended, the model's."""
         shifts = pair_differences(model_lean, self.rows.loc[model_lean.index])
-        shown = shifts[shifts.index.isin(self.context.index[self.context > 1e-12])]
+        shown = shifts[shifts.index.isin(self.context.index[self.context > ROUNDING])]
         if shown.empty:
             return {}
-        return {"pairs_shown": len(shown), "pairs_agreed": int(np.sum(shown > 1e-12))}
+        agreed = np.sum(shown > ROUNDING * model_lean.abs().max())
+        return {"pairs_shown": len(shown), "pairs_agreed": int(agreed)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from inductdb.store.analysis import ratings
@@ -12,13 +13,21 @@ from inductdb.store.database import Database
 from inductdb.store.errors import InputError
 from inductdb.store.names import several
 from inductdb.store.progress import log, progress
-from inductdb.store.queries import find_sets
+from inductdb.store.queries import find_sets, set_apart
 
 Names = str | Sequence[str]
 LEADING = ["model", "n", "r", "ci_low", "ci_high"]
 COUNTS = (
     "participants agreed above_chance ties clear clear_agreed pairs pairs_shown pairs_agreed option"
 )
+OTHER_FIGURES = (
+    "stimulus_set rows p rho rho_low rho_high coverage r_own p_vs_best ceiling reliability "
+    "participant_r participant_r_low participant_r_high share agreement p_items median_share "
+    "p_participants r_squared note"
+)
+OWN_COLUMNS = [*LEADING, *COUNTS.split(), *OTHER_FIGURES.split()]
+"""A column of `--by` that has one of these names is marked as a covariate."""
+KINDS = ("ratings", "responses", "choices")
 SCALE_RATIO = 3
 
 
@@ -65,8 +74,8 @@ def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.D
 def require_scores(results: Results) -> None:
     if results.scores.columns.empty:
         raise InputError(
-            f"No current model has scored {results.entry.name}. A changed space or set needs "
-            f"scoring again. Run: inductdb score {results.entry.name} --model overlap"
+            f"No current model has scored {results.entry.pinned_name}. A changed space or set "
+            f"needs scoring again. Run: inductdb score {results.entry.pinned_name} --model overlap"
         )
 
 
@@ -84,15 +93,16 @@ def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]
     columns = {column: column for column in apart} | typed
     # A choice stays whole, in the group of its first option.
     keys = [rows[column].groupby("position").transform("first") for column in columns]
+    names = [set_apart(name, OWN_COLUMNS, list(columns.values())) for name in columns.values()]
+    # Means that were imported need not be on the scale of the responses, so the two stay apart.
+    answered = rows.index.get_level_values("position").isin(results.responses["position"])
     choice = rows.index.get_level_values("option") > 0
-    mixed = 0 < choice.sum() < len(choice)
-    for (*values, chosen), group in rows.groupby([*keys, choice], dropna=False):
-        names = (f"{n} (covariate)" if n in LEADING else n for n in columns.values())
-        kind = {"rows": "choices" if chosen else "ratings"} if mixed else {}
-        yield (
-            {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True)) | kind,
-            group,
-        )
+    both = 0 < answered[~choice].sum() < (~choice).sum()
+    kinds = pd.Series(np.select([choice, answered & both], [2, 1], 0), rows.index)
+    mixed = kinds.nunique() > 1
+    for (*values, kind), group in rows.groupby([*keys, kinds], dropna=False):
+        leading = {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True))
+        yield leading | ({"rows": KINDS[kind]} if mixed else {}), group
 
 
 def notes_last(table: pd.DataFrame) -> pd.DataFrame:
@@ -119,11 +129,6 @@ def _ratings(
 
 def _mixed_scales(results: Results, rows: pd.DataFrame) -> str | None:
     """Warn if some column parts the ratings into groups of very different magnitude."""
-    answered = rows.index.get_level_values("position").isin(results.responses["position"])
-    if answered.any() and not answered.all() and not _are_choices(rows):
-        note = "pools the means of responses with imported ratings, whose scale may differ"
-        log.warning("%s %s.", results.entry.name, note)
-        return note
     for column in ["task", "effect", *results.covariates] if not _are_choices(rows) else []:
         if not 1 < rows[column].nunique() <= min(30, len(rows) / 3):
             continue

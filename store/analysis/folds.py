@@ -8,13 +8,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from psycopg.sql import SQL
+from scipy.special import log_ndtr
 
-from inductdb.store.analysis.choices import winner
+from inductdb.store.analysis.choices import agreement_with
 from inductdb.store.analysis.evaluation import Names, splits
 from inductdb.store.analysis.group_effects import has_groups
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
-from inductdb.store.analysis.statistics import Figures, Floats, correlation, pearson, unpaired
+from inductdb.store.analysis.statistics import (
+    Figures,
+    Floats,
+    correlation,
+    pearson,
+    unpaired,
+    varies,
+)
 from inductdb.store.errors import InputError
 from inductdb.store.names import several
 from inductdb.store.stimuli.likeness import Indices
@@ -44,6 +52,17 @@ class Fold(ABC):
     def figures(self, scores: Floats) -> Figures:
         """What is reported."""
 
+    def evidence(self, scores: Floats) -> float:
+        """The log-likelihood of the scores, up to a constant, taking `fit` as a correlation."""
+        unexplained = 1 - max(0, self.fit(scores)) ** 2
+        return float(-len(self.human) / 2 * np.log(max(unexplained, 1e-12)))
+
+    def pattern(self, scores: Floats) -> Floats:
+        """The scores less their level and spread, which no fit depends on."""
+        values = scores[self.arguments]
+        level = values.mean(axis=1, keepdims=True) if values.shape[1] > 1 else values.mean()
+        return np.ravel((values - level) / (values.std() if varies(values.ravel()) else np.inf))
+
 
 class Ratings(Fold):
     def fit(self, scores: Floats) -> float:
@@ -63,8 +82,8 @@ class Preferences(Fold):
         return float((people * np.tanh(model)).sum() / (np.abs(people).sum() or 1))
 
     def figures(self, scores: Floats) -> Figures:
-        model, people = (winner(pd.DataFrame(v)) for v in (scores[self.arguments], self.human))
-        return {"agreement": (model == people).mean()}
+        model, people = pd.DataFrame(scores[self.arguments]), pd.DataFrame(self.human)
+        return {"agreement": agreement_with(model, people).mean()}
 
 
 class Groups(Ratings):
@@ -72,7 +91,13 @@ class Groups(Ratings):
 
     def fit(self, scores: Floats) -> float:
         """Only the direction is known, so once an effect is clear, more of it earns nothing."""
-        return float(np.tanh(super().fit(scores) * np.sqrt(len(self.human)) / CLEAR_T))
+        return float(np.tanh(self._z(scores) / CLEAR_T))
+
+    def evidence(self, scores: Floats) -> float:
+        return float(log_ndtr(self._z(scores)))
+
+    def _z(self, scores: Floats) -> float:
+        return float(super().fit(scores) * np.sqrt(len(self.human)))
 
     def figures(self, scores: Floats) -> Figures:
         values, high = scores[self.arguments[:, 0]], self.human[:, 0] > 0
@@ -85,6 +110,7 @@ def folds_of(
     """The data sets, all their arguments as the store keeps them, and a key for each.
 
     Arguments have one key if they differ only in the spelling of names or the order of premises.
+    The column `choice` numbers the choice that an argument is an option of, or is -1.
     """
     for name in several(by):
         if not any(results.has_column(name) for results in sets):
@@ -93,10 +119,10 @@ def folds_of(
     tables: list[pd.DataFrame] = []
     for results in sets:
         start = sum(map(len, tables))
-        tables.append(
-            results.select(SQL("position, option, task, premise_list, conclusion, property"))
-        )
-        places = pd.Series(start + np.arange(len(tables[-1])), tables[-1].index)
+        rows = results.select(SQL("position, option, task, premise_list, conclusion, property"))
+        position, option = map(rows.index.get_level_values, ("position", "option"))
+        tables.append(rows.assign(choice=np.where(option > 0, start + position, -1)))
+        places = pd.Series(start + np.arange(len(rows)), rows.index)
         unrated = results.rows["human"].isna().all() and has_groups(results)
         folds += _effects(results, places) if unrated else _rated(results, places, by)
     table = pd.concat(tables, ignore_index=True).fillna({"property": ""})

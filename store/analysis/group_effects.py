@@ -89,18 +89,21 @@ def effect_groups(results: Results) -> Iterator[tuple[str, pd.DataFrame, pd.Data
     for effect, group in rows.groupby("effect", sort=False):
         yield effect, group, values.loc[group.index], results.entry.details.get("split by")
         if effect == SPLIT_EFFECT:
-            for name, half, space in _by_similarity(results.db, group):
+            for name, half, space in _by_similarity(results, group):
                 yield f"{effect} ({name})", half, values.loc[half.index], space
 
 
-def _by_similarity(db: Database, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
+def _by_similarity(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """The pairs above and below the median similarity of the lone premise to the conclusion."""
     alone = rows[(rows["n_premises"] == 1) & rows["pair"].notna()].drop_duplicates("pair")
-    if alone.empty or not catalogue.default_name(db, "space"):
+    if alone.empty or not catalogue.default_name(results.db, "space"):
         return
-    likeness = Likeness(
-        Space.open(db), [*alone["premises"].unique(), *alone["conclusion"].unique()]
-    )
+    space = Space.open(results.db)
+    # A verifier has only the vectors that someone has needed, and other sets' must not count.
+    read = (name for label in results.scores for name in results.spaces(label))
+    if space.kind == "verifier" and space.entry.name not in read:
+        return
+    likeness = Likeness(space, [*alone["premises"].unique(), *alone["conclusion"].unique()])
     similarity = pd.Series(likeness.between(alone["premises"], alone["conclusion"]), alone["pair"])
     if similarity.notna().mean() > 0.9:
         of_rows, middle = rows["pair"].map(similarity), similarity.median()
@@ -114,7 +117,7 @@ def _test(rows: pd.DataFrame, values: pd.Series, covariates: list[str]) -> Figur
     figures = {"n": len(values)} | statistics.unpaired(
         values[high].to_numpy(), values[~high].to_numpy()
     )
-    figures |= statistics.paired(pair_differences(values, rows).to_numpy())
+    figures |= statistics.paired(pair_differences(values, rows).to_numpy(), values.abs().max())
     for name in [*covariates, "human"]:
         known = rows[name].notna()
         if rows[name].dtype.kind == "f" and statistics.varies(rows[name][known]):

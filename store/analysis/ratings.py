@@ -19,7 +19,7 @@ def human_means(rows: pd.DataFrame, responses: pd.DataFrame) -> tuple[pd.Series,
     """The rows' human values, and the responses behind them.
 
     People use a similarity scale each in their own way, so those are z-scored by participant,
-    unless that would lose a row.
+    unless that would lose a row. Whoever always gives one answer says nothing, and is left out.
     """
     positions = rows.index.get_level_values("position")
     responses = responses[responses["position"].isin(positions)]
@@ -43,7 +43,7 @@ def people(responses: pd.DataFrame) -> Figures:
 def common_rows(usable: pd.DataFrame, fewest: int = 3) -> tuple[pd.Series, list[str]]:
     """The rows that all models scored, and the models, less any that would leave too few."""
     common, compared = pd.Series(True, usable.index), []
-    for model in usable.sum().sort_values(ascending=False, kind="stable").index:
+    for model in usable.sum().sort_index().sort_values(ascending=False, kind="stable").index:
         if (common & usable[model]).sum() >= fewest:
             common &= usable[model]
             compared.append(model)
@@ -57,7 +57,7 @@ def fits(
     scores, human = scores[human.notna()], human.dropna()
     common, compared = common_rows(scores.notna())
     fit = pd.Series({m: pearson(scores[m][common], human[common]) for m in compared}, dtype=float)
-    best = fit.idxmax() if fit.notna().any() else None
+    best = fit.sort_index().round(12).idxmax() if fit.notna().any() else None
     for model, values in scores.items():
         own = values.notna()
         rows = common if model in compared and not own_rows else own

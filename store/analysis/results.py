@@ -11,10 +11,11 @@ from psycopg.sql import SQL, Composable
 from inductdb.store.bulk import frame, read_numbers
 from inductdb.store.catalogue import Entry
 from inductdb.store.database import Database
-from inductdb.store.errors import unknown
+from inductdb.store.errors import InputError, unknown
+from inductdb.store.labels import current_models
 from inductdb.store.names import several
 from inductdb.store.progress import log
-from inductdb.store.queries import current_models, of_set, with_covariates
+from inductdb.store.queries import covariate_names, of_set, with_covariates
 from inductdb.store.reading.table import header_key
 
 COLUMNS = [
@@ -47,7 +48,8 @@ class Results:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return self.select(with_covariates(self.entry, COLUMNS))
+        rows = self.select(with_covariates(self.entry, COLUMNS))
+        return rows.rename(columns=covariate_names(self.entry, COLUMNS))
 
     def select(self, selected: Composable) -> pd.DataFrame:
         """Any columns of the set's rows, which must include position and option."""
@@ -73,7 +75,7 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A column for each model. One that only shares some arguments with the set is left out."""
+        """A column for each model. One that has not finished is left out, or if wanted, refused."""
         columns = {}
         for label, model in self.models.iterrows():
             ids = {"model": model["model_id"], "imported": model["imported_id"]}
@@ -81,9 +83,14 @@ class Results:
             where = {"entry": self.entry.id, "set": self.entry.name, "version": self.entry.version}
             types = {"position": np.int32, "option": np.int32, "score": np.float64}
             found = read_numbers(self.db, types, SCORES, values | where | {"label": label})
-            if len(found) == len(self.rows) or values["imported"] or several(self.wanted):
+            if len(found) == len(self.rows) or values["imported"]:
                 columns[label] = found.set_index(["position", "option"])["score"]
-            elif len(found) > len(self.rows) / 2:
+            elif several(self.wanted):  # Which rows it has would depend on other sets.
+                name = self.entry.pinned_name
+                raise InputError(
+                    f"{label} has not scored all of {name}. Run: inductdb score {name} -m {label}"
+                )
+            else:
                 log.info("%s has not scored all of %s, and is left out.", label, self.entry.name)
         return pd.DataFrame(
             {label: s.reindex(self.rows.index) for label, s in columns.items()}, self.rows.index
@@ -112,6 +119,8 @@ class Results:
 
     def column(self, name: str) -> str:
         """The column that a typed name means."""
+        if name in self.rows:
+            return name
         key = header_key("condition" if header_key(name) == "group" else name)
         for column in self.rows:
             if header_key(column) == key:

@@ -9,7 +9,8 @@ from scipy import sparse, stats
 
 Figures = dict[str, Any]
 Floats = NDArray[np.float64]
-SPLITS = 200
+FEWEST_SPLITS, MOST_SPLITS, SPLITS_ERROR = 100, 2_000, 0.002
+"""Splits are drawn until the standard error of their mean is this small."""
 
 
 def varies(values: ArrayLike) -> bool:
@@ -49,6 +50,23 @@ def correlation(scores: Floats, human: Floats) -> Figures:
     }
 
 
+def choice_correlation(scores: Floats, shares: Floats) -> Figures:
+    """Between how far an option is above its choice's mean, for a model and for people.
+
+    Both have a row for each choice. It is the same whichever option is listed first.
+    """
+    if len(scores) < 3:
+        return {"note": "fewer than 3 rows have both a score and human data"}
+    x, y = (np.nan_to_num(v - np.nanmean(v, axis=1, keepdims=True)) for v in (scores, shares))
+    if np.abs(x).max() <= 1e-12 * np.nanmax(np.abs(scores)) or np.abs(y).max() <= 1e-12:
+        return {}
+    r = np.clip((x * y).sum() / np.linalg.norm(x) / np.linalg.norm(y), -1, 1)
+    margin = stats.norm.ppf(0.975) / np.sqrt(len(scores) - 2)  # No mean is estimated.
+    with np.errstate(divide="ignore"):
+        low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
+    return {"r": r, "ci_low": low, "ci_high": high}
+
+
 def williams(first: Floats, second: Floats, human: Floats) -> float:
     """The two-sided p that two models correlate equally with the same human data."""
     a, b, between, n = (
@@ -70,16 +88,17 @@ def williams(first: Floats, second: Floats, human: Floats) -> float:
 def noise_ceiling(responses: pd.DataFrame) -> Figures:
     """Split-half reliability with the Spearman-Brown step, over random splits, and its root."""
     rows = responses["position"].factorize()[0]
-    # Pseudonyms differ between stores. Ordering people by their answers makes the splits the same.
-    marks = responses.assign(mark=responses["value"] * np.sqrt(responses["position"] + 2))
-    order = marks.groupby("participant")["mark"].sum().round(6).sort_values(kind="stable").index
-    people = order.get_indexer(responses["participant"])
-    if len(order) < 2:
+    if responses["participant"].nunique() < 2 or not varies(responses["value"]):
         return {}
+    order = _by_answers(responses)
+    people = order.get_indexer(responses["participant"])
     totals = sparse.csr_array((responses["value"], (rows, people)))
     counts = sparse.csr_array((np.ones(len(rows)), (rows, people)))
-    random, reliabilities = np.random.default_rng(0), []
-    for _ in range(SPLITS):
+    random = np.random.default_rng(0)
+    reliabilities: list[float] = []
+    for split in range(MOST_SPLITS):
+        if split >= FEWEST_SPLITS and split % 20 == 0 and _is_settled(reliabilities):
+            break
         first = random.permutation(len(order)) < len(order) // 2
         halves = np.column_stack([first, ~first]).astype(float)
         n = counts @ halves
@@ -93,12 +112,37 @@ def noise_ceiling(responses: pd.DataFrame) -> Figures:
     return {"reliability": reliability, "ceiling": np.sqrt(max(0, reliability))}
 
 
+def _is_settled(draws: list[float]) -> bool:
+    return not draws or bool(np.std(draws) < SPLITS_ERROR * np.sqrt(len(draws)))
+
+
+def _by_answers(responses: pd.DataFrame) -> pd.Index:
+    """The participants, in an order that no pseudonym, order of rows or unit has a say in.
+
+    Each is ranked by a scramble of their z-scores and of what all gave to the same rows.
+    """
+    z = (responses["value"] - responses["value"].mean()) / responses["value"].std()
+    of_row = np.sin(z + 1).groupby(responses["position"]).transform("sum")
+    own = np.sin(3 * z + of_row).groupby(responses["participant"]).transform("sum")
+    # People who are alike so far are told apart by who else answered their rows.
+    company = np.sin(own + z).groupby(responses["position"]).transform("sum")
+    marks = np.sin(own + 3 * z + company).groupby(responses["participant"]).sum()
+    return marks.sort_values(kind="stable").index
+
+
+def _vary_each(values: pd.Series, by: Any) -> pd.Series:
+    """For each value, whether those of its group differ by more than rounding does."""
+    spread = values.groupby(by).transform("max") - values.groupby(by).transform("min")
+    return spread > 1e-12 * values.abs().max()
+
+
 def own_agreement(responses: pd.DataFrame) -> pd.Series:
     """Each participant's correlation with the mean of the others."""
     own = responses.groupby(["participant", "position"])["value"].mean()
     by_row = own.groupby("position")
     others = (by_row.transform("sum") - own) / (by_row.transform("size") - 1)
     pairs = pd.DataFrame({"x": own, "y": others}).dropna()
+    pairs = pairs[_vary_each(pairs["x"], "participant") & _vary_each(pairs["y"], "participant")]
     x, y = (pairs - pairs.groupby("participant").transform("mean")).T.to_numpy()
     sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y, "n": 1}, pairs.index)
     sums = sums.groupby("participant").sum().query("n > 2")
@@ -106,10 +150,11 @@ def own_agreement(responses: pd.DataFrame) -> pd.Series:
 
 
 def standardised(responses: pd.DataFrame) -> pd.DataFrame:
-    """Each participant's values as z-scores."""
+    """Each participant's values as z-scores. One who always gives the same answer has none."""
+    responses = responses[_vary_each(responses["value"], responses["participant"])]
     own = responses.groupby("participant")["value"]
     z = (responses["value"] - own.transform("mean")) / own.transform("std")
-    return responses.assign(value=z).dropna(subset="value")
+    return responses.assign(value=z)
 
 
 def above_chance(hits: ArrayLike, trials: ArrayLike, chance: ArrayLike = 0.5) -> Any:
@@ -137,12 +182,14 @@ def unpaired(high: Floats, low: Floats) -> Figures:
     return means | interval | {"t": test.statistic, "p": test.pvalue, "d": difference / pooled}
 
 
-def paired(differences: Floats) -> Figures:
+def paired(differences: Floats, size: float) -> Figures:
+    """The paired t. `size` is that of the scores, against which a difference is only rounding."""
     if len(differences) < 2:
         return {}
-    if not varies(differences) or np.abs(differences).max() < 1e-12:
-        shift = round(differences[0], 12)
-        t, p = (np.sign(shift) * np.inf, 0.0) if shift else (0.0, 1.0)
+    if np.abs(differences).max() <= 1e-12 * size:
+        t, p = 0.0, 1.0
+    elif not varies(differences):
+        t, p = np.sign(differences[0]) * np.inf, 0.0
     else:
         t, p = stats.ttest_1samp(differences, 0)
     return {"pairs": len(differences), "t_paired": t, "p_paired": p}

@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from inductdb.store import catalogue
 from inductdb.store.database import Database
 from inductdb.store.datasets.download import Files
 from inductdb.store.importers.arguments import import_arguments
 from inductdb.store.importers.predictions import import_predictions
+from inductdb.store.importers.responses import import_responses
 from inductdb.store.importers.summary import Summary
 
 
@@ -32,10 +34,16 @@ class Loader:
         self, name: str, rows: pd.DataFrame, scores: pd.DataFrame | None = None, **details: Any
     ) -> Iterator[Summary]:
         """Store a set, and the authors' predictions: a column a model, by row or with an `id`."""
-        yield import_arguments(self.db, self.credited(rows, **details), name)
+        yield (summary := import_arguments(self.db, self.credited(rows, **details), name))
         if scores is not None:
             ids = {} if "id" in scores else {"id": range(len(scores))}
-            yield import_predictions(self.db, scores.assign(**ids).reset_index(drop=True), name)
+            scores = scores.assign(**ids).reset_index(drop=True)
+            yield import_predictions(self.db, scores, summary.entry.pinned_name)
+
+    def responses(self, name: str, tables: list[pd.DataFrame], **columns: Any) -> Summary:
+        """Store the answers to the version of a set that was just stored."""
+        version = catalogue.find(self.db, "set", name).pinned_name
+        return import_responses(self.db, list(tables), version, **columns)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from inductdb.store.datasets.dataset import Dataset, Loader
-from inductdb.store.importers.responses import import_responses
 from inductdb.store.importers.summary import Summary
 
 
@@ -17,13 +16,9 @@ def _load(source: Loader) -> Iterator[Summary]:
     scores = judged.filter(regex="^id$|_(rating|maxsim|meansim|scm)$")
     yield from source.stimuli("han2024", rows, scores, by="conclusion_type")
     responses = trials[~trials["is_control"]].merge(judged[["argument", "id"]])
-    summary = import_responses(
-        source.db,
-        responses[["pid", "id", "rating", "light_cut"]],
-        "han2024",
-        participant="pid",
-        exclude="light_cut",
-    )
+    answers, cut = responses[["pid", "id", "rating"]], responses["light_cut"]
+    # The rest carry no mark, so that importing again lifts none of the lab's own exclusions.
+    summary = source.responses("han2024", [answers[~cut], answers[cut].assign(excluded=True)])
     summary.left_out["attention checks"] = int(trials["is_control"].sum())
     yield summary
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
-from inductdb.store.importers.responses import import_responses
 from inductdb.store.importers.summary import Summary
 
 ARGUMENT = ["Premise 1", "Premise 2", "Premise 3", "Conclusion"]
@@ -63,7 +62,7 @@ def _two_way(source: Loader, name: str, file: str, task: str) -> Iterator[Summar
         scores = _picks(rows.merge(judged[[*keys, *GPT]]), {1: 1, 2: 2})
     yield from source.stimuli(name, rows.assign(task=task), scores[["id", "option", *GPT]])
     chosen = trials.merge(rows).assign(value=lambda frame: frame["Argument 2 Chosen"] + 1)
-    yield import_responses(source.db, chosen[["participant_id", "id", "value"]], name)
+    yield source.responses(name, [chosen[["participant_id", "id", "value"]]])
 
 
 def _three_way(source: Loader) -> Iterator[Summary]:
@@ -87,7 +86,7 @@ def _three_way(source: Loader) -> Iterator[Summary]:
     yield from source.stimuli("isc-ci-4b", rows, scores)
     chosen = trials.merge(sets)
     chosen["value"] = 3 - 2 * chosen["Conclusion 1 Chosen"] - 1 * chosen["Conclusion 2 Chosen"]
-    yield import_responses(source.db, chosen[["participant_id", "id", "value"]], "isc-ci-4b")
+    yield source.responses("isc-ci-4b", [chosen[["participant_id", "id", "value"]]])
 
 
 def _picks(judged: pd.DataFrame, codes: dict[int, int]) -> pd.DataFrame:

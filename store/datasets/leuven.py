@@ -7,7 +7,6 @@ import pandas as pd
 from inductdb.store.datasets.dataset import Dataset, Loader
 from inductdb.store.importers.categories import import_categories
 from inductdb.store.importers.norms import import_norms
-from inductdb.store.importers.responses import import_responses
 from inductdb.store.importers.summary import Summary
 from inductdb.store.names import fold
 
@@ -17,9 +16,7 @@ MISSPELT = {"flee": "flea", "canon": "cannon"}
 def _load(source: Loader) -> Iterator[Summary]:
     norms = source.files.csv("leuven_combined_features_consolidated.csv")
     forms = _forms(source, norms.iloc[:, 0])
-    yield import_norms(
-        source.db, source.credited(norms, recommended=["focus"]), "leuven", scale=4, aliases=forms
-    )
+    yield import_norms(source.db, source.credited(norms), "leuven", scale=4, aliases=forms)
     yield import_categories(source.db, source.credited(_categories(source)), "leuven")
     yield from _similarity(source)
 
@@ -66,7 +63,7 @@ def _similarity(source: Loader) -> Iterator[Summary]:
     responses = ratings.merge(pairs).rename(columns={"Similarity": "value"})
     # Participant numbers start again in each domain.
     responses["participant"] = responses["Domain"] + responses["participant_id"].astype("str")
-    yield import_responses(source.db, responses[["participant", "id", "value"]], name)
+    yield source.responses(name, [responses[["participant", "id", "value"]]])
 
 
 LEUVEN = Dataset(

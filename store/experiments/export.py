@@ -9,14 +9,16 @@ from markupsafe import Markup, escape
 
 from inductdb.store import catalogue, limits
 from inductdb.store.database import Database
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, listing
 from inductdb.store.output import replacing
 from inductdb.store.progress import progress
 from inductdb.store.sentences import Wording
+from inductdb.store.sets import MARK_COLUMN, arguments_of, stimuli_mark
 from inductdb.store.spaces import Space
 from inductdb.store.taxonomies import Taxonomy
 
 TEMPLATES = {".html": "jspsych.jinja", ".txt": "qualtrics.jinja"}
+CHECKS = 2
 INSTRUCTIONS = {
     "induction": (
         "You will read short arguments. Take the first sentence of each as a fact, and judge how "
@@ -43,18 +45,25 @@ def export_experiment(
     out: str | Path,
     *,
     trials: int | None = None,
-    checks: int = 2,
+    checks: int | None = None,
     instructions: str | None = None,
     save_to: str | None = None,
     space: str | None = None,
 ) -> int:
     """Write a jsPsych page (.html) or a Qualtrics file (.txt). Returns the number of stimuli.
 
-    On the page each participant sees at most `trials` stimuli and `checks` attention checks. It
-    posts its data to `save_to`, or else has the participant save a file.
+    On the page each participant sees at most `trials` stimuli and `checks` attention checks, by
+    default 2. It posts its data to `save_to`, or else has the participant save a file. A Qualtrics
+    file can hold none of these three.
     """
     if (template := TEMPLATES.get(Path(out).suffix.lower())) is None:
         raise InputError(f"End {str(out)!r} in .html for jsPsych, or in .txt for Qualtrics.")
+    page_only = {"--trials": trials, "--checks": checks, "--save-to": save_to}
+    if template == TEMPLATES[".txt"] and (given := [o for o, value in page_only.items() if value]):
+        raise InputError(
+            f"A Qualtrics file cannot hold {listing(given)}. Leave that out and set it up in "
+            "Qualtrics, or export a .html page."
+        )
     entry = catalogue.find(db, "set", name)
     if entry.details["arguments"] + entry.details["choices"] > limits.DESIGNED_ROWS:
         raise InputError(f"An experiment can have at most {limits.DESIGNED_ROWS:,} stimuli.")
@@ -76,7 +85,14 @@ def export_experiment(
         keep_trailing_newline=True,
     )
     environment.filters["inert"] = _inert
-    study = {"name": entry.name, "stimuli": stimuli, "trials": trials, "checks": checks}
+    checks = CHECKS if checks is None else checks
+    study: dict[str, Any] = {
+        "name": entry.name,
+        "stimuli": stimuli,
+        "trials": trials,
+        "checks": checks,
+    }
+    study["mark"] = {MARK_COLUMN: stimuli_mark(arguments_of(db, entry))}
     study |= {"instructions": instructions or INSTRUCTIONS[stimuli[0]["task"]], "saveTo": save_to}
     with replacing(out) as draft:
         draft.write_text(environment.get_template(template).render(study=study), encoding="utf-8")

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from inductdb.store import limits
 from inductdb.store.arguments import TASKS
@@ -60,14 +61,10 @@ def import_arguments(
     if (column := take(rating or "rating")) is not None:
         rows["rating"] = table.numbers(column)
     if (column := take("raters")) is not None:
-        raters = table.numbers(column)
-        table.refuse((raters % 1 > 0) | (raters < 0) | (raters > 1e9), column, "{} is not a count")
-        rows["raters"] = pd.array(raters, "Int64")
-    if votes := [c for n in range(MOST_OPTIONS) if (c := take(f"votes {n + 1}")) is not None]:
-        rows["votes"] = [
-            None if np.isnan(row).all() else "{" + ",".join(map(str, np.nan_to_num(row))) + "}"
-            for row in table.block(votes)
-        ]
+        rows["raters"] = pd.array(_counts(table, column), "Int64")
+    if votes := {c for c, key in enumerate(table.keys) if re.fullmatch(r"votes\d+", key)}:
+        used |= votes
+        rows["votes"] = _votes(table, votes, np.bincount(arguments.index, minlength=len(table)))
     covariates = _covariates(table, used)
     summary = add_set(db, name, Stimuli(rows, arguments, covariates), table.provenance, dry_run)
     if arguments["premises"].str.contains(r"\t(?:na|nan|null)(?:\t|$)").any():
@@ -75,6 +72,34 @@ def import_arguments(
     if not covariates.empty:
         summary.notes.append(f"Kept as covariates: {', '.join(covariates.columns)}.")
     return summary
+
+
+def _counts(table: Table, column: int) -> NDArray[np.float64]:
+    counts = table.numbers(column)
+    table.refuse((counts % 1 > 0) | (counts < 0) | (counts > 1e9), column, "{} is not a count")
+    return counts
+
+
+def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[str | None]:
+    """Each row's counts as a Postgres array. A choice has one for each option, or none at all."""
+    offered = np.where(offered > 1, offered, 0)
+    numbered = {int(table.keys[column].removeprefix("votes")): column for column in columns}
+    if 0 in numbered or len(numbered) < len(columns):
+        raise InputError(f"{table.source} needs its votes numbered from 1, with each number once.")
+    counts = {option: _counts(table, column) for option, column in numbered.items()}
+    for option, column in numbered.items():
+        problem = f"there are votes for option {option}, but the row has no such option"
+        table.refuse((offered < option) & (counts[option] > 0), column, problem)
+    voted = (offered > 0) & ~np.isnan(list(counts.values())).all(axis=0)
+    for option in range(1, offered[voted].max(initial=0) + 1):
+        column = table.require(f"votes {option}", fix="A choice needs votes for each option.")
+        gap = voted & (offered >= option) & np.isnan(counts[option])
+        table.refuse(gap, column, "the count is missing. Write 0 if nobody chose this option")
+    known = np.column_stack([counts[n] for n in sorted(counts)])
+    return [
+        "{" + ",".join(map(str, np.nan_to_num(row))) + "}" if has_votes else None
+        for row, has_votes in zip(known, voted, strict=True)
+    ]
 
 
 def argument_columns(table: Table) -> set[int]:
@@ -160,6 +185,7 @@ def _covariates(table: Table, used: set[int]) -> pd.DataFrame:
         if column in used:
             continue
         table.require(header)  # Refuses a repeated header.
+        table.check_header(column)
         if table.is_numeric(column):
             covariates[header or "label"] = pd.Series(table.numbers(column)).convert_dtypes()
         else:

@@ -18,6 +18,11 @@ from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import Table
 from inductdb.store.taxonomies import contents_of
 
+SCORED_WITHOUT = """
+SELECT true FROM store.named_models JOIN store.labels USING (id)
+WHERE current AND 'taxonomy' = ANY (lacking) LIMIT 1
+"""
+
 
 @progress("Importing")
 def import_categories(
@@ -36,6 +41,7 @@ def import_categories(
         raise InputError(f"{table.source} puts a category inside itself: {circle}.") from None
     with db.transaction(rollback=dry_run):
         digest = content_digest(memberships)
+        scored_without = db.value(SCORED_WITHOUT)
         entry, new = catalogue.add(db, "taxonomy", name, digest, table.provenance)
         if new:
             copy_frame(db, "store.memberships", memberships.assign(entry_id=entry.id))
@@ -46,7 +52,7 @@ def import_categories(
     }
     left_out = {f"other columns ({', '.join(ignored)})": len(ignored)}
     notes = [f"The levels are: {', '.join(table.headers[level] for level in levels)}."]
-    notes += [RESCORE] * (new and entry.version > 1)
+    notes += [RESCORE] * (new and bool(entry.version > 1 or scored_without))
     return Summary(entry, new, stored, left_out, notes, dry_run)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from inductdb.store import limits
+from inductdb.store import catalogue, limits
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError, listing
 from inductdb.store.importers.aliases import RESCORE, read_aliases
@@ -36,20 +36,27 @@ def import_norms(
     """Store norms as a space.
 
     `scale` is the value that means "surely true", by default the largest. A feature is present
-    from `threshold` up, by default half the scale.
+    from `threshold` up, by default half the scale. Once given, both hold for later versions.
     """
     table = read_table(source, "item|concept|feature", sheet)
     matrix, left_out = wide(table) if table.find("feature") is None else (_long(table), {})
     gaps = int(matrix.isna().to_numpy().sum())
     values = matrix.fillna(0).to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
-    scale = float(values.max()) if scale is None else scale
-    threshold = scale / 2 if threshold is None else threshold
+    before = catalogue.lookup(db, "space", name)
+    typed = {"scale": scale, "threshold": threshold}
+    given = {key: value for key, value in typed.items() if value is not None}
+    if before:  # A threshold is on its scale, so it lapses when another scale is given.
+        kept = before.details.get("given", {})
+        given = (kept if given.get("scale") in (None, kept.get("scale")) else {}) | given
+    scale = float(given.get("scale", values.max()))
+    threshold = float(given.get("threshold", scale / 2))
+    details = table.provenance | {"given": given}
     if not (0 < scale < math.inf and math.isfinite(threshold)):
         raise InputError(f"The scale is {scale:g}, and must be a number above 0. Check the values.")
     forms = None if aliases is None else read_aliases(aliases)
     with db.transaction(rollback=dry_run):
         matrix_id = add_matrix(db, "norms", list(matrix.columns), list(matrix.index), values)
-        entry, new = add_space(db, name, matrix_id, scale, threshold, table.provenance, forms)
+        entry, new = add_space(db, name, matrix_id, scale, threshold, details, forms)
     notes = [f"The scale is {scale:g}, and a feature is present from {threshold:g}."]
     if gaps:
         notes.append(f"{gaps:,} cells are empty or missing, and count as 0.")
@@ -78,6 +85,8 @@ def wide(table: Table) -> tuple[pd.DataFrame, dict[str, int]]:
             f"{table.source} needs a column of item names and then a column for each feature, "
             "or the columns item, feature and value."
         )
+    for column in columns:
+        table.check_header(column)
     items = table.names(first)
     table.refuse(items.duplicated(), first, "{} already has a row. Keep one of them")
     features = pd.Index([fold(table.headers[column]) for column in columns])

@@ -38,6 +38,34 @@ class Layout:
     options: Sequence[str] | None = None
     graded: tuple[float, float] | None = None
 
+    def participant_column(self, table: Table) -> int:
+        names = [self.participant] if self.participant else PARTICIPANTS
+        return table.require(*names, fix="Name the column of participants with --participant.")
+
+    def stimulus_column(self, table: Table) -> int | None:
+        if self.stimulus:
+            return table.require(self.stimulus, fix="Check --stimulus.")
+        return table.find(*STIMULI)
+
+
+def data_rows(table: Table, layout: Layout, left_out: Counter[str]) -> Table:
+    """A file without its totals, and without what Qualtrics adds.
+
+    That is the questions' wording and import ids under the header, and previews.
+    """
+    if (column := table.find("response id")) is not None:
+        ids = table.mapped(column, fold)
+        table = table.where((ids != "response id") & ~ids.str.contains('"importid"'))
+        status = table.mapped(table.find("status"), fold)
+        channel = table.mapped(table.find("distribution channel"), fold)
+        test = status.isin(QUALTRICS_TESTS + QUALTRICS_TEST_CODES)
+        test |= channel.isin(["preview", "test"])
+        left_out["preview, test or spam rows"] += int(test.sum())
+        table = table.where(~test)
+    totals = table.mapped(layout.participant_column(table), fold).isin(TOTALS)
+    left_out["rows of totals"] += int(totals.sum())
+    return table.where(~totals)
+
 
 @dataclass
 class ResponseFile:
@@ -49,14 +77,9 @@ class ResponseFile:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def read(self) -> pd.DataFrame:
-        self._drop_qualtrics_rows()
-        self._keep(
-            ~self.table.mapped(self._participant_column(), fold).isin(TOTALS), "rows of totals"
-        )
-        if self.layout.stimulus:
-            return self._long(self.table.require(self.layout.stimulus, fix="Check --stimulus."))
-        column = self.table.find(*STIMULI)
-        questions = self._questions() if column is None or self.table.find(*VALUES) is None else {}
+        column = self.layout.stimulus_column(self.table)
+        long = self.layout.stimulus or None not in (column, self.table.find(*VALUES))
+        questions = {} if long else self._questions()
         if column is not None and not questions:
             return self._long(column)
         if not questions:
@@ -68,23 +91,6 @@ class ResponseFile:
         people = self._people()
         answers = (self._answers(c, np.full(len(people), p), people) for c, p in questions.items())
         return pd.concat(answers)
-
-    def _keep(self, keep: pd.Series, otherwise: str) -> None:
-        self.left_out[otherwise] += int((~keep).sum())
-        self.table = self.table.where(keep)
-
-    def _drop_qualtrics_rows(self) -> None:
-        """Under the header come the questions' wording and import ids. Previews are no data."""
-        if (column := self.table.find("response id")) is None:
-            return
-        ids = self.table.mapped(column, fold)
-        self.table = self.table.where((ids != "response id") & ~ids.str.contains('"importid"'))
-        status = self.table.mapped(self.table.find("status"), fold)
-        channel = self.table.mapped(self.table.find("distribution channel"), fold)
-        test = status.isin(QUALTRICS_TESTS + QUALTRICS_TEST_CODES) | channel.isin(
-            ["preview", "test"]
-        )
-        self._keep(~test, "preview, test or spam rows")
 
     def _questions(self) -> dict[int, int]:
         """The columns that are named for a stimulus, with its position. Sliders end as in `_1`."""
@@ -101,9 +107,13 @@ class ResponseFile:
         return {column: int(position) for column, position in enumerate(found) if position >= 0}
 
     def _long(self, stimulus: int) -> pd.DataFrame:
-        self._keep(self.table.text(stimulus) != "", "rows without a stimulus")
+        blank = self.table.text(stimulus) == ""
+        self.left_out["rows without a stimulus"] += int(blank.sum())
+        self.table = self.table.where(~blank)
         positions = self.index.positions(self.table.text(stimulus))
-        problem = f"the set {self.index.entry.name} has no id {{}}. Correct it, or remove the row"
+        problem = (
+            f"the set {self.index.entry.pinned_name} has no id {{}}. Correct it, or remove the row"
+        )
         self.table.refuse(positions < 0, stimulus, problem)
         return self._answers(self._value_column(), positions, self._people())
 
@@ -123,12 +133,9 @@ class ResponseFile:
             raise InputError(f"In {table.source} the answers could be any of {headers}. {fix}")
         return (filled or named or [table.require(*VALUES, fix=fix)])[0]
 
-    def _participant_column(self) -> int:
-        names = [self.layout.participant] if self.layout.participant else PARTICIPANTS
-        return self.table.require(*names, fix="Name the column of participants with --participant.")
-
     def _people(self) -> pd.DataFrame:
-        table, layout, column = self.table, self.layout, self._participant_column()
+        table, layout = self.table, self.layout
+        column = layout.participant_column(table)
         people = pd.DataFrame({"participant": table.text(column)})
         table.refuse(people["participant"] == "", column, "the participant is missing")
         flag = (

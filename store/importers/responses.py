@@ -3,30 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from inductdb.store.bulk import copy_numbers, read_numbers
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
-from inductdb.store.importers.matching import SetIndex
-from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile
+from inductdb.store.importers.matching import Match, SetIndex, Versions
+from inductdb.store.importers.merging import KEY, add_responses, stored_responses
+from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile, data_rows
 from inductdb.store.importers.summary import Summary
 from inductdb.store.participants import pseudonyms
 from inductdb.store.progress import progress
 from inductdb.store.reading.reader import Source, read_table
 from inductdb.store.reading.table import header_key
 
-KEY = ["position", "participant", "repeat"]
-TYPES: dict[str, type] = {
-    "position": np.int32,
-    "participant": np.int64,
-    "repeat": np.int32,
-    "value": np.float64,
-    "option": np.int16,
-    "excluded": np.bool_,
-}
+ANSWER = [*KEY, "value"]
 
 
 @progress("Importing")
@@ -49,7 +44,10 @@ def import_responses(
 
     `participant`, `stimulus`, `value` and `exclude` name columns. `options` lists the codes of a
     choice's options in order. `graded` gives the ends of a scale from option 1 to option 2.
-    With `reattach`, answers that are stored for a row which has since changed go to the new row.
+
+    Answers go to the version of the set that was shown. Where a file does not say, and it matters,
+    `stimulus_set` must name it, as `study@1`. With `reattach` they go to the named or newest
+    version by id alone, which is for rows that were only corrected.
     """
     if graded and not graded[0] < graded[1]:
         raise InputError("A graded scale needs its low end first, and then a higher end.")
@@ -58,55 +56,50 @@ def import_responses(
     anchors = "|".join(re.escape(header_key(name)) for name in names)
     left_out: Counter[str] = Counter()
     with db.transaction(rollback=dry_run):
-        index = SetIndex(db, stimulus_set)
-        tables = (
-            read_table(source, anchors, sheet)
-            for source in (sources if isinstance(sources, list) else [sources])
-        )
-        files = {
-            (number, table.source): ResponseFile(table, index, layout, left_out).read()
-            for number, table in enumerate(tables)
-        }
-        responses = pd.concat(files, names=["file", "source", "row"]).reset_index()
-        if responses.empty:
-            raise InputError("There is no answer to store. Check --stimulus and --value.")
-        responses = _keyed(db, index, responses)
-        removed = responses["participant"].isin(_removed(db, index))
+        versions = Versions(db, stimulus_set)
+        matches: list[Match] = []
+        for source in sources if isinstance(sources, list) else [sources]:
+            table = data_rows(read_table(source, anchors, sheet), layout, left_out)
+            if reattach:
+                matches.append(Match(table, versions.named))
+            else:
+                matches += versions.by_mark(table, layout.stimulus_column(table))
+        given = _read(matches, layout, left_out)
+        given = _keyed(db, versions.named.entry.name, given)
+        removed = given["participant"].isin(_removed(db, versions.named.entry.name))
         left_out["responses of removed participants"] = int(removed.sum())
-        responses = responses[~removed]
-        if index.entry.version > 1 and not reattach:
-            behind = _left_behind(db, index, responses)
-            left_out["responses to rows that have changed since (see --reattach)"] = int(
-                behind.sum()
-            )
-            responses = responses[~behind]
-        new, flagged = _merge(db, index, responses)
-    left_out["responses that are stored already"] = len(responses) - len(new)
-    included = new[~new["excluded"]]
-    stored = {
-        "responses": len(included),
-        "participants": included["participant"].nunique(),
-        "excluded responses": len(new) - len(included),
-        "changed exclusions": flagged,
-    }
-    low, high, rows = (
-        included["value"].min(),
-        included["value"].max(),
-        included["position"].nunique(),
-    )
-    notes = [
-        f"They run from {low:g} to {high:g}, on {rows:,} of the set's {len(index.ids):,} rows."
+        given = given[~removed]
+        behind = 0
+        if len(versions.entries) > 1 and not reattach:
+            given, behind = _placed(db, versions, matches, given)
+        added = [
+            add_responses(db, versions, versions.indexes[entry_id], part)
+            for entry_id, part in given.groupby("entry")
+        ]
+    new = pd.concat([responses for responses, _ in added] or [given])
+    left_out["responses to rows that have changed since (see --reattach)"] = behind
+    left_out["responses that are stored already"] = len(given) - len(new) - behind
+    summary = _summary(versions, matches, new, sum(flagged for _, flagged in added))
+    return replace(summary, left_out=dict(left_out), dry_run=dry_run)
+
+
+def _read(matches: list[Match], layout: Layout, left_out: Counter[str]) -> pd.DataFrame:
+    """All the answers, each with the number of its `file` and the `entry` that it goes into."""
+    parts = [
+        ResponseFile(match.table, match.index, layout, left_out)
+        .read()
+        .assign(file=number, source=match.table.source, entry=match.index.entry.id)
+        for number, match in enumerate(matches)
     ]
-    changed = bool(len(new) or flagged)
-    return Summary(index.entry, changed, stored, dict(left_out), notes * bool(rows), dry_run)
+    if not sum(map(len, parts)):
+        raise InputError("There is no answer to store. Check --stimulus and --value.")
+    return pd.concat(parts, ignore_index=True)
 
 
-def _keyed(db: Database, index: SetIndex, responses: pd.DataFrame) -> pd.DataFrame:
+def _keyed(db: Database, set_name: str, responses: pd.DataFrame) -> pd.DataFrame:
     """With pseudonyms and repeat numbers, in the order of the table's key."""
     codes, people = responses["participant"].factorize()
-    hidden, ranks = np.unique(
-        pseudonyms(db, index.entry.name, people.tolist()), return_inverse=True
-    )
+    hidden, ranks = np.unique(pseudonyms(db, set_name, people.tolist()), return_inverse=True)
     responses = responses.assign(typed=responses["participant"], participant=hidden[ranks[codes]])
     cell = responses["position"].to_numpy() * len(hidden) + ranks[codes]
     order, places = np.argsort(cell, kind="stable"), np.arange(len(cell))
@@ -115,67 +108,62 @@ def _keyed(db: Database, index: SetIndex, responses: pd.DataFrame) -> pd.DataFra
     return responses.take(order).assign(repeat=places - np.maximum.accumulate(places * first))
 
 
-def _removed(db: Database, index: SetIndex) -> list[int]:
+def _removed(db: Database, set_name: str) -> list[int]:
     query = "SELECT participant FROM store.removed_participants WHERE set_name = %s"
-    return db.column(query, [index.entry.name])
+    return db.column(query, [set_name])
 
 
-def _left_behind(db: Database, index: SetIndex, given: pd.DataFrame) -> np.ndarray:
-    """Which responses an earlier version has, under the same id but for another argument."""
-    db.execute("SET LOCAL enable_nestloop = off")  # The planner may not have seen these rows yet.
-    types = {name: TYPES[name] for name in (*KEY, "value")}
-    earlier = read_numbers(
-        db,
-        types,
-        """
-        SELECT new.position, participant, repeat, value FROM store.set_rows new
-        JOIN store.set_rows old ON old.id = new.id
-            AND (old.argument_id, old.choice_id) IS DISTINCT FROM (new.argument_id, new.choice_id)
-        JOIN store.set_responses r ON (r.entry_id, r.position) = (old.entry_id, old.position)
-        WHERE new.entry_id = %s AND old.entry_id = ANY (ARRAY(
-            SELECT id FROM store.entries WHERE (kind, name) = ('set', %s)
-        ))
-        """,
-        [index.entry.id, index.entry.name],
-    )
-    db.execute("RESET enable_nestloop")
-    keys, known = (pd.MultiIndex.from_frame(table[list(types)]) for table in (given, earlier))
-    return np.asarray(keys.isin(known))
+def _placed(
+    db: Database, versions: Versions, matches: list[Match], given: pd.DataFrame
+) -> tuple[pd.DataFrame, int]:
+    """Check answers that do not say what was shown. Returns all, and how many were moved.
+
+    One that is stored already, under the same id but for another argument, stays where it is.
+    """
+    people = given["participant"].unique().tolist()
+
+    @cache
+    def keys_of(entry_id: int) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(stored_responses(db, entry_id, people)[ANSWER])
+
+    def is_in(index: SetIndex, answers: pd.DataFrame) -> NDArray[np.bool_]:
+        return np.asarray(pd.MultiIndex.from_frame(answers[ANSWER]).isin(keys_of(index.entry.id)))
+
+    given, moved = given.copy(), 0
+    for number, answers in given.groupby("file"):
+        match = matches[number]
+        if match.marked:
+            continue
+        for other in versions.indexes.values():
+            there = match.index.changed_from(other)[answers["position"]]
+            if not (there >= 0).any():
+                continue
+            found = is_in(other, answers.assign(position=there)) & ~is_in(match.index, answers)
+            given.loc[answers.index[found], ["entry", "position"]] = np.column_stack(
+                [np.full(found.sum(), other.entry.id), there[found]]
+            )
+            answers, moved = answers[~found], moved + int(found.sum())
+        if any((match.index.changed_from(rival) >= 0).any() for rival in match.rivals):
+            match.refuse_ambiguous(answers["position"].to_numpy()[~is_in(match.index, answers)])
+    return given, moved
 
 
-def _merge(db: Database, index: SetIndex, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-    """Store what is new. Returns that, and the number of responses whose exclusion changed."""
-    query = "SELECT * FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)"
-    stored = read_numbers(
-        db, TYPES, query, [index.entry.id, given["participant"].unique().tolist()]
-    )
-    # Only people who are stored already, or are in two files, can have an answer twice.
-    files = given.groupby("participant")["file"].agg(["min", "max"])
-    seen = files.index[(files["min"] < files["max"]) | files.index.isin(stored["participant"])]
-    again = given["participant"].isin(seen)
-    both = pd.concat([stored.assign(file=-1), given[again]], ignore_index=True)
-    repeats = both.groupby(KEY, sort=False)
-    clash = both["value"] != repeats["value"].transform("first")
-    if clash.any():
-        row = both[clash].iloc[0]
-        raise InputError(
-            f"{row['source']}: participant {row['typed']!r} already has another answer to "
-            f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
-            "To correct an answer, first run `inductdb remove participant --allow-return`."
+def _summary(versions: Versions, matches: list[Match], new: pd.DataFrame, flagged: int) -> Summary:
+    included, notes = new[~new["excluded"].astype(bool)], []
+    stored = {
+        "responses": len(included),
+        "participants": included["participant"].nunique(),
+        "excluded responses": len(new) - len(included),
+        "changed exclusions": flagged,
+    }
+    for entry_id, values in included.groupby("entry"):
+        index = versions.indexes[entry_id]
+        notes.append(
+            f"They run from {values['value'].min():g} to {values['value'].max():g}, on "
+            f"{values['position'].nunique():,} of the {len(index.ids):,} rows of "
+            f"{index.entry.pinned_name}."
         )
-    # A file without a column of exclusions leaves them as they are.
-    both = both.assign(was=both["excluded"], excluded=repeats["excluded"].transform("last"))
-    firsts = both[repeats.cumcount() == 0]
-    new = pd.concat([given[~again], firsts[firsts["file"] >= 0]]).fillna({"excluded": False})
-    columns = {name: new[name].to_numpy(kind) for name, kind in TYPES.items()}
-    entry = {"entry_id": np.full(len(new), index.entry.id, np.int32)}
-    copy_numbers(db, "store.set_responses", entry | columns)
-    old = firsts[firsts["file"] < 0]
-    flagged = old[old["excluded"] != old["was"]]
-    db.execute(
-        "UPDATE store.set_responses SET excluded = NOT excluded"
-        " FROM unnest(%s::int[], %s::bigint[], %s::int[]) AS f (p, who, n)"
-        " WHERE (entry_id, position, participant, repeat) = (%s, p, who, n)",
-        [*(flagged[name].tolist() for name in KEY), index.entry.id],
-    )
-    return new.astype({"excluded": bool}), len(flagged)
+        if versions.after(index.entry):
+            notes.append(f"That is not the newest version: analyse {index.entry.pinned_name}.")
+    entry = max((match.index.entry for match in matches), key=lambda entry: entry.version)
+    return Summary(entry, bool(len(new) or flagged), stored, notes=notes)

@@ -11,6 +11,7 @@ from inductdb.store.database import Database
 from inductdb.store.jobs.routing import SUITS
 
 MOST_FAILURES = 5
+LONGEST_LEASE = 86_000  # Seconds. `guards.sql` allows a day.
 READY = """
 b.state = 'pending' AND NOT EXISTS (
     SELECT FROM store.batches earlier
@@ -60,8 +61,7 @@ def reap(db: Database) -> None:
 
 def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> "Lease | None":
     """The batch whose turn it is: of one job, or else of those queued that suit this worker."""
-    with db.transaction():
-        _bound_transaction(db, seconds)
+    with _bounded_transaction(db, seconds):
         reap(db)
         row = db.row(
             f"""
@@ -78,14 +78,22 @@ def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> 
     return Lease(db, Batch(*row), seconds) if row else None
 
 
-def _bound_transaction(db: Database, seconds: float) -> None:
-    """A process that freezes inside a transaction must not keep a batch's row locked."""
-    db.execute(
-        "SELECT set_config(name, wait, true) FROM (VALUES"
-        " ('idle_in_transaction_session_timeout', %s), ('transaction_timeout', '10min')"
-        ") timeouts (name, wait) WHERE current_setting(name, true) IS NOT NULL",
-        [f"{max(seconds, 5):.0f}s"],
-    )
+@contextmanager
+def _bounded_transaction(db: Database, seconds: float) -> Iterator[None]:
+    """A process that freezes inside a transaction must not keep a batch's row locked.
+
+    A transaction of the user's own is theirs to keep open.
+    """
+    own = not db.in_transaction
+    with db.transaction():
+        if own:
+            db.execute(
+                "SELECT set_config(name, wait, true) FROM (VALUES"
+                " ('idle_in_transaction_session_timeout', %s), ('transaction_timeout', '10min')"
+                ") timeouts (name, wait) WHERE current_setting(name, true) IS NOT NULL",
+                [f"{max(seconds, 5):.0f}s"],
+            )
+        yield
 
 
 @dataclass(frozen=True)
@@ -118,8 +126,7 @@ class Lease:
     @contextmanager
     def finishing(self, precision: str | None) -> Iterator[None]:
         """The one transaction that stores the results and marks the batch done."""
-        with self.db.transaction():
-            _bound_transaction(self.db, self.seconds)
+        with _bounded_transaction(self.db, self.seconds):
             if not self.renew():  # This also locks the row.
                 raise LeaseLost
             yield

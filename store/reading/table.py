@@ -105,6 +105,14 @@ class Table:
             self.refuse(swallowed, column, "a quotation mark runs on into the next row. Remove it")
         self.refuse(cells.str.len() > limit, column, f"the text is over {limit:,} characters long")
 
+    def check_header(self, column: int) -> None:
+        """For a header that is stored, as the name of a feature, covariate or model."""
+        if len(header := self.headers[column]) > limits.PROPERTY_LENGTH:
+            raise InputError(
+                f"{self.source}, column {column + 1} ({header[:20]!r}...): the header is over "
+                f"{limits.PROPERTY_LENGTH:,} characters long."
+            )
+
     def numbers(self, column: int) -> NDArray[np.float64]:
         return self.block([column])[:, 0]
 

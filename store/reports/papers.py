@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from inductdb.store.analysis.choices import Choices, lean
+from inductdb.store.analysis.choices import Choices, lean, preference
 from inductdb.store.analysis.evaluation import agreement, evaluation, splits
 from inductdb.store.analysis.group_effects import effect_table
 from inductdb.store.analysis.ratings import human_means
@@ -22,6 +22,7 @@ BESIDE = (
     "A published value is from the paper's text, or from the authors' own code. Imported rows are "
     "the authors' predictions, analysed here. Each model is on all the rows that it can score."
 )
+TIES = "Here a tie goes to the first option, as in the paper. In `evaluate` it does not."
 Sets = dict[str, Results]
 
 
@@ -85,10 +86,12 @@ def isc_ci(sets: Sets) -> Section:
     t = _wide(effect_table(sets["isc-ci-factors"]), "effect", "t")
     fits = {s: evaluation(sets[f"isc-ci-{s}"], own_rows=True) for s in ("2a", "2b", "4a", "4b")}
     fits = {study: table.set_index("model", drop=False) for study, table in fits.items()}
+    clear = Choices(sets["isc-ci-4a"].rows, sets["isc-ci-4a"].responses).clear
+    fits["4a"]["clear_agreed"] = agrees_as_published(sets["isc-ci-4a"])[clear].sum()
     similarity = evaluation(sets["leuven-similarity"], own_rows=True)
     summary = {
-        "2a agreement": fits["2a"]["agreement"],
-        "2b agreement": fits["2b"]["agreement"],
+        "2a agreement": agrees_as_published(sets["isc-ci-2a"]).mean(),
+        "2b agreement": agrees_as_published(sets["isc-ci-2b"]).mean(),
         "3 mean r": similarity.groupby("model")["r"].mean(),
         "4a agreed, of 34": fits["4a"]["clear_agreed"],
         "4a R squared": fits["4a"]["r_squared"],
@@ -117,10 +120,10 @@ def isc_ci(sets: Sets) -> Section:
             _preferences(sets["isc-ci-2a"], "Figure 5: study 2a", "chose the single premise"),
             _preferences(sets["isc-ci-2b"], "Figure 6: study 2b", "chose the context's match"),
             _similarity(sets["leuven-similarity"], similarity),
-            Exhibit("Figure 8, left: study 4a", partial(bars, agreed["4a"])),
+            Exhibit("Figure 8, left: study 4a", partial(bars, agreed["4a"]), TIES),
             _asymmetries(sets["isc-ci-4a"]),
             Exhibit("Figure 10: study 4b", partial(bars, agreed["4b"])),
-            Exhibit("Studies 2 to 4", _beside(studies.T, "studies"), BESIDE),
+            Exhibit("Studies 2 to 4", _beside(studies.T, "studies"), f"{BESIDE} {TIES}"),
             Exhibit(
                 "The participants",
                 people,
@@ -132,9 +135,20 @@ def isc_ci(sets: Sets) -> Section:
     )
 
 
+def agrees_as_published(results: Results) -> pd.DataFrame:
+    """Whether each model picks the majority's option, where a tie goes to option 1."""
+
+    def picks(values: pd.Series) -> pd.Series:
+        return preference(values.unstack().dropna()).idxmax(axis=1)
+
+    majority = picks(results.rows["human"])
+    scored = results.scores.dropna(axis="columns", how="all")
+    return scored.apply(lambda scores: (own := picks(scores)).eq(majority[own.index]).astype(float))
+
+
 def _preferences(results: Results, title: str, label: str) -> Exhibit:
     second = results.responses["option"].eq(2).groupby(results.responses["participant"]).mean()
-    models = results.scores.apply(lambda scores: (lean(scores.unstack()) < 0).mean())
+    models = results.scores.apply(lambda scores: preference(scores.unstack())[2].mean())
     marks = models.to_frame("people").T
     caption = "The box is over participants. A diamond is a model's share of the choices."
     return Exhibit(title, partial(draw.distributions, {"people": second}, label, marks), caption)

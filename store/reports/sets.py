@@ -90,7 +90,7 @@ def fit_exhibits(results: Results, by: Names = (), own_rows: bool = False) -> li
     exhibits = []
     if choices.any():
         figure = partial(draw.bars, named[choices], "group", "agreement", "agreement")
-        caption = "The share of choices in which a model prefers what most people do."
+        caption = "How often a model prefers what most people do. A tie counts as a guess."
         exhibits.append(Exhibit("Agreement with people", figure, caption))
     if len(rated := named[~choices & named["r"].notna()]):
         exhibits.append(

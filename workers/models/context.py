@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from inductdb.store.spaces import Matrix
 from inductdb.workers.arguments import Floats, Indices
@@ -24,6 +24,11 @@ class Context(VectorModel):
 
     gamma: float = Field(1, ge=0, le=4)
 
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        self.space.require_non_negative(type(self).__name__.lower())
+        return self
+
     @cached_property
     def population(self) -> list[str]:
         """A verifier's stored items grow, and scores must not drift with them."""
@@ -36,7 +41,7 @@ class Context(VectorModel):
 
     def load(self, names: list[str]) -> Items:
         items = super().load(names)
-        return replace(items, values=np.clip(items.values / np.float32(self.space.scale), 0, 1))
+        return replace(items, values=np.minimum(items.values / np.float32(self.space.scale), 1))
 
     def totals(self, items: Items) -> Floats:
         """About how many items of the population have each feature."""

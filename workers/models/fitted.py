@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store.assets import Fit
+from inductdb.store.errors import InputError
+from inductdb.store.inputs import Inputs
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.spaces import Space
-from inductdb.workers.arguments import Arguments, Floats, Scores
+from inductdb.workers.arguments import Arguments, Floats, Indices, Scores
 from inductdb.workers.model import Model
 from inductdb.workers.specs import Built, build
 
@@ -22,16 +24,41 @@ class Fitted(Model):
 
     @cached_property
     def parts(self) -> list[tuple[Built, float]]:
-        parts = self.fit.entry.details["parts"]
-        return [(build(self._db, spec, self._machine), weight) for spec, weight in parts]
+        entry = self.fit.entry
+        parts = [(build(self._db, spec, self._machine), w) for spec, w in entry.details["parts"]]
+        # Format 0001 let what a fit reads be removed, and its name be used again.
+        if any(source > entry.id for part, _ in parts for source in part.record.sources):
+            raise InputError(f"What the fit {entry.name} reads has been removed. Fit it again.")
+        return parts
 
     def score(self, arguments: Arguments) -> Scores:
+        return self._summed(arguments, np.full(len(arguments), -1))
+
+    def choose(self, options: Arguments, choice: Indices) -> Scores:
+        """Each part decides a choice as it did in the fit, unless none of them compares options."""
+        if self._parts_compare():
+            return self._summed(options, choice)
+        return super().choose(options, choice)
+
+    def _summed(self, arguments: Arguments, choice: Indices) -> Scores:
         total = Scores.of(np.full(len(arguments), self.fit.entry.details["offset"]))
         for part, weight in self.parts:
-            scores = part.model.predict(arguments)
+            scores = part.model.predict_rows(arguments, choice)
             total.values[:] += weight * scores.values
             total.inherit_failures(scores, np.arange(len(arguments)))
         return total
+
+    def _parts_compare(self) -> bool:
+        return any(part.record.compares for part, _ in self.parts)
+
+    def compares(self) -> bool:
+        return self._parts_compare() or super().compares()
+
+    def outside_inputs(self) -> Inputs:
+        return {name: then for part, _ in self.parts for name, then in part.record.inputs.items()}
+
+    def computed_in(self) -> str | None:
+        return min(filter(None, (part.model.computed_in() for part, _ in self.parts)), default=None)
 
     def explain(self, argument: Arguments) -> pd.DataFrame | None:
         return self.parts[0][0].model.explain(argument) if len(self.parts) == 1 else None
@@ -40,7 +67,7 @@ class Fitted(Model):
         return super().identity() | {"parts": [part.record.fingerprint for part, _ in self.parts]}
 
     def reads_property(self) -> bool:
-        return all(part.record.reads_property for part, _ in self.parts)
+        return any(part.record.reads_property for part, _ in self.parts)
 
     def fitted_on(self) -> list[str]:
         earlier = (name for part, _ in self.parts for name in part.record.fitted_on)

@@ -1,4 +1,4 @@
-"""The recommended model for norms like Leuven's."""
+"""A blend of overlap and context, whose form was chosen on the ISC-CI paper's data."""
 
 import numpy as np
 from pydantic import Field

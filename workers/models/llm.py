@@ -4,26 +4,32 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from string import Template
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
+from inductdb.store import servers
 from inductdb.store.assets import Prompt
 from inductdb.store.catalogue import digest_of
+from inductdb.store.database import Database
+from inductdb.store.inputs import Inputs
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.prompts import keep_replies, stored_replies
 from inductdb.workers.arguments import Argument, Arguments, Floats, Indices, Scores, groups
 from inductdb.workers.endpoints import Client, NoAnswer, read_masses, read_rating
-from inductdb.workers.model import logit
+from inductdb.workers.model import Model, logit
 from inductdb.workers.text_model import TextModel
 
 if TYPE_CHECKING:
+    import torch
+
     from inductdb.workers.neural.continuations import LanguageModel
-    from inductdb.workers.neural.hardware import Hardware
 
 Answers = dict[str, list[str]]
 Outcome = dict[str, float] | NoAnswer
 YES_NO = {word: [word, word.title(), word.upper()] for word in ("yes", "no")}
+LEAST_MASS = 0.01
+"""Below this, a local model is saying something else, and the answers' shares mean nothing."""
 RATINGS = {str(rating): [str(rating)] for rating in range(101)}
 # For each kind of answer, the template for induction and the one for similarity.
 TEMPLATES = {
@@ -46,9 +52,18 @@ TEMPLATES = {
 class LanguageJudge(TextModel):
     """A language model's P(yes), its rating from 0 to 100, or its forced choice."""
 
+    looked_up_fields: ClassVar[tuple[str, ...]] = ("server",)
+
     endpoint: str = ""
+    server: str = ""
     answer: Literal["yes-no", "rating", "choice"] = "yes-no"
     prompt: Prompt | None = None
+
+    @classmethod
+    def complete(cls, db: Database, given: dict[str, str]) -> dict[str, str]:
+        if given.get("endpoint") and "server" not in given:
+            return given | {"server": servers.server_to_ask(db, given["endpoint"])}
+        return super().complete(db, given)
 
     @model_validator(mode="after")
     def _check_prompt(self) -> Self:
@@ -110,16 +125,20 @@ class LanguageJudge(TextModel):
         """Each answer's share. A prompt is asked once, ever: replies are stored as they arrive."""
         known = stored_replies(self._db, self.respondent, prompts)
         outcomes = {prompt: self._read(reply, answers) for prompt, reply in known.items()}
-        if not (missing := [prompt for prompt in dict.fromkeys(prompts) if prompt not in known]):
+        outcomes = {p: found for p, found in outcomes.items() if not isinstance(found, NoAnswer)}
+        if not (missing := [prompt for prompt in dict.fromkeys(prompts) if prompt not in outcomes]):
             return outcomes
         if self.endpoint:
             return outcomes | self._ask_endpoint(missing, answers)
-        for masses in _load(*self.source(), self._machine.hardware).masses(missing, answers):
+        local = _load(*self.source(), self.weights, self._machine.hardware.device)
+        for masses in local.masses(missing, answers):
+            self.check_weights()
             outcomes |= self._keep({p: json.dumps(m) for p, m in masses.items()}, answers)
             self._machine.check()
         return outcomes
 
     def _ask_endpoint(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
+        servers.require(self._db, servers.offer(self.endpoint, self.server))
         client = Client(self.endpoint, self.model, self._machine)
 
         def ask(prompt: str) -> Outcome:
@@ -156,14 +175,18 @@ class LanguageJudge(TextModel):
                 )
         except NoAnswer as failure:
             return failure
-        if not (total := sum(masses.values())) > 0:
-            return NoAnswer("no answer has any probability" if masses else "the prompt is too long")
+        if not masses:
+            return NoAnswer("the prompt is too long")
+        if not (total := sum(masses.values())) >= LEAST_MASS:
+            return NoAnswer(f"the model gives all the answers together under {LEAST_MASS:.0%}")
         return {answer: mass / total for answer, mass in masses.items()}
 
     @cached_property
     def weights(self) -> str:
+        if not self.endpoint:
+            return super().weights
         return (
-            f"{self.model} at {self.endpoint} {self.revision}" if self.endpoint else super().weights
+            f"{self.model} at {self.endpoint} {self.revision}{self.server and ' on ' + self.server}"
         )
 
     @cached_property
@@ -175,13 +198,23 @@ class LanguageJudge(TextModel):
         return super().identity() | {"prompt": self.templates}
 
     def pins(self) -> dict[str, str]:
-        return {} if self.endpoint else super().pins()
+        return {"server": self.server} if self.endpoint else super().pins()
+
+    def outside_inputs(self) -> Inputs:
+        if not self.endpoint:
+            return super().outside_inputs()
+        return Model.outside_inputs(self) | {f"server {self.endpoint}": self.server}
+
+    def computed_in(self) -> str | None:
+        return None if self.endpoint else "fp32"
 
     def compares(self) -> bool:
         return self.answer == "choice" or super().compares()
 
     def needs(self) -> Needs:
-        return Needs((f"the endpoint {self.endpoint}",)) if self.endpoint else super().needs()
+        if not self.endpoint:
+            return super().needs()
+        return Needs((servers.offer(self.endpoint, self.server),))
 
     def batch_size(self) -> int:
         return 200 if self.endpoint else super().batch_size()
@@ -195,7 +228,10 @@ class LanguageJudge(TextModel):
 
 
 @lru_cache(maxsize=1)
-def _load(source: str, revision: str | None, hardware: "Hardware") -> "LanguageModel":
+def _load(
+    source: str, revision: str | None, weights: str, device: "torch.device"
+) -> "LanguageModel":
+    """`weights` is for the cache, which must not take a folder's new weights for its old ones."""
     from inductdb.workers.neural.continuations import LanguageModel
 
-    return LanguageModel(source, hardware, revision=revision)
+    return LanguageModel(source, device, revision=revision)

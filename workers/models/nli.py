@@ -26,7 +26,7 @@ class Entailment(TextModel):
     def score(self, arguments: Arguments) -> Scores:
         from scipy.special import softmax
 
-        classifier, entailment = _load(*self.source(), self._machine.hardware)
+        classifier, entailment = _load(*self.source(), self.weights, self._machine.hardware)
         claim = self.wording.claim
         pairs = [
             (sentence(claim(a.premises, a.property)), sentence(claim([a.conclusion], a.property)))
@@ -37,6 +37,7 @@ class Entailment(TextModel):
         tokens = classifier.tokenizer(list(places), truncation=True, max_length=limit)
         ids, types = Ragged.of(tokens["input_ids"]), tokens.get("token_type_ids")
         logits = classifier.logits(ids, types and Ragged.of(types))
+        self.check_weights()
         rows = np.array([places[pair] for pair in pairs])
         scores = Scores.of(softmax(logits.astype(float), axis=1)[rows, entailment])
         scores.refuse(ids.lengths[rows] >= limit, "the sentences are too long for this model")
@@ -45,8 +46,13 @@ class Entailment(TextModel):
 
 
 @lru_cache(maxsize=1)
-def _load(source: str, revision: str | None, hardware: "Hardware") -> tuple["Classifier", int]:
-    """The classifier and its entailment class, whose index differs between checkpoints."""
+def _load(
+    source: str, revision: str | None, weights: str, hardware: "Hardware"
+) -> tuple["Classifier", int]:
+    """The classifier and its entailment class, whose index differs between checkpoints.
+
+    `weights` is for the cache, which must not take a folder's new weights for its old ones.
+    """
     from inductdb.workers.neural.engine import Classifier
 
     classifier = Classifier.load(source, hardware, revision=revision)

@@ -32,6 +32,7 @@ class Overlap(CosineModel):
     """Bhatia's feature overlap: cos(w * p, c)."""
 
     probability: ClassVar[bool] = True
+    optional_extras: ClassVar[tuple[str, ...]] = ("embedding",)
 
     weights: Literal["paper", "sharp", "none"] = "paper"
     embedding: Embedding | None = None
@@ -58,8 +59,8 @@ class Overlap(CosineModel):
             return None
         if self.embedding is None:
             raise Unscorable(
-                "a worded property needs an embedding: run `inductdb import embedding`, "
-                "or take it as blank with weights=none"
+                "a worded property needs an embedding: run `inductdb import embedding` and score "
+                "again, or take it as blank with weights=none"
             )
         if (cosines := self.relevance.of(property)) is None:
             raise Unscorable("the embedding has none of the property's words: use weights=none")

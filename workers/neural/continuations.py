@@ -12,8 +12,6 @@ import numpy as np
 import torch
 
 from inductdb.workers.neural import pretrained
-from inductdb.workers.neural.hardware import Hardware
-from inductdb.workers.neural.layers import Dense
 
 TREE_TOKENS = {"cpu": 384, "cuda": 4096}
 TAIL_CHARACTERS = 40
@@ -46,19 +44,18 @@ class Tree:
 
 
 class LanguageModel:
-    def __init__(self, source: str, hardware: Hardware, **options: Any) -> None:
+    """Always in fp32. Arguments differ in their logits by less than bf16 rounds them."""
+
+    def __init__(self, source: str, device: torch.device, **options: Any) -> None:
         self.model = pretrained.load("AutoModelForCausalLM", source, **options).eval()
         self.tokenizer = pretrained.load_tokenizer(source, **options)
         self.longest = getattr(self.model.config, "max_position_embeddings", 2048)
         self._endings = lru_cache(maxsize=256)(self._split)
         self.branches = self._can_branch()
-        self.model.to(hardware.device, hardware.dtype)
-        if hardware.device.type == "cpu":
+        self.model.to(device)
+        if device.type == "cpu":
             self.model.set_attn_implementation("eager")  # The fused kernel is slow with a mask.
-            for name, module in list(self.model.named_modules()):
-                if type(module) is torch.nn.Linear and hardware.dtype == torch.bfloat16:
-                    self.model.set_submodule(name, Dense(hardware, module))
-        self.tree_tokens = TREE_TOKENS[hardware.device.type]
+        self.tree_tokens = TREE_TOKENS[device.type]
 
     def masses(
         self, prompts: Sequence[str], answers: Mapping[str, Sequence[str]]

@@ -34,6 +34,7 @@ class IscCiRecipe(Recipe):
         from inductdb.workers.neural.episodes import train_network
 
         space = Space.open(db, self.space)
+        space.require_non_negative("isc-ci")
         items = space.items()
         values = np.clip(space.values(items) / np.float32(space.scale), 0, 1)
         kept = (values > CUT_OFF).sum(axis=0) >= FEWEST_OWNERS
@@ -66,4 +67,5 @@ class IscCiRecipe(Recipe):
             "files": {"network.safetensors": files.put(db, save(stacked))},
         }
         digest = catalogue.digest_of(details["files"], items, space.matrix_digest)
-        return lambda: catalogue.add(db, self.makes, self.name, digest, details, owner)[0]
+        read = [space.entry.id]
+        return lambda: catalogue.add(db, self.makes, self.name, digest, details, owner, read)[0]

@@ -111,6 +111,7 @@ def _norms(spaces: Sequence[Space]) -> list[Norms]:
     for space in spaces:
         if space.kind != "norms":
             raise InputError(f"{space.entry.name} holds no norms. Choose spaces that do.")
+        space.require_non_negative("a verifier")
     names = {name for space in spaces for name in space.items()}
     senses = Counter(without_sense(name) for name in names if without_sense(name) != name)
     norms = []

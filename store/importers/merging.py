@@ -1,0 +1,83 @@
+"""Adding responses to those that a set has, so that none is lost or counted twice."""
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store import exclusions
+from inductdb.store.bulk import copy_numbers, read_numbers
+from inductdb.store.database import Database
+from inductdb.store.errors import InputError
+from inductdb.store.importers.matching import SetIndex, Versions
+from inductdb.store.versions import carry_responses, same_rows
+
+KEY = ["position", "participant", "repeat"]
+TYPES: dict[str, type] = {
+    "position": np.int32,
+    "participant": np.int64,
+    "repeat": np.int32,
+    "value": np.float64,
+    "option": np.int16,
+    "excluded": np.bool_,
+}
+
+
+def stored_responses(db: Database, entry_id: int, people: list[int]) -> pd.DataFrame:
+    query = "SELECT * FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)"
+    return read_numbers(db, TYPES, query, [entry_id, people])
+
+
+def add_responses(
+    db: Database, versions: Versions, index: SetIndex, given: pd.DataFrame
+) -> tuple[pd.DataFrame, int]:
+    """Store what is new, in one version and the later ones that have the same rows.
+
+    Returns the new responses, and the number of stored ones whose exclusion changed.
+    """
+    entry, later = index.entry, versions.after(index.entry)
+    people = given["participant"].unique().tolist()
+    excluded = exclusions.wholly(db, versions.entries, people, excluded=True)
+    if later:  # An answer that went to a later version first is the same answer.
+        with same_rows(db, entry, later):
+            carry_responses(db, entry, people)
+    new, marked = _compared(index, given, stored_responses(db, entry.id, people))
+    new["excluded"] = new["excluded"].fillna(new["participant"].isin(excluded)).astype(bool)
+    columns = {name: new[name].to_numpy(kind) for name, kind in TYPES.items()}
+    entry_ids = {"entry_id": np.full(len(new), entry.id, np.int32)}
+    copy_numbers(db, "store.set_responses", entry_ids | columns)
+    for version in later:
+        with same_rows(db, version, [entry]):
+            carry_responses(db, version, people)
+
+    exclusions.mark_answers(db, entry, versions.entries, marked)
+    out = {*new["participant"][new["excluded"]], *marked["participant"][marked["excluded"]]}
+    back = set(marked["participant"][~marked["excluded"]]).intersection(excluded)
+    exclusions.mark_people(db, entry, versions.entries, list(out), excluded=True)
+    exclusions.mark_people(db, entry, versions.entries, list(back), excluded=False)
+    return new, len(marked)
+
+
+def _compared(
+    index: SetIndex, given: pd.DataFrame, stored: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The given responses that are new, and the stored ones that get another `excluded`."""
+    # Only people who are stored already, or are in two files, can have an answer twice.
+    files = given.groupby("participant")["file"].agg(["min", "max"])
+    seen = files.index[(files["min"] < files["max"]) | files.index.isin(stored["participant"])]
+    again = given["participant"].isin(seen)
+    stored = stored.rename(columns={"excluded": "was"}).assign(file=-1)
+    both = pd.concat([stored, given[again]], ignore_index=True)
+    repeats = both.groupby(KEY, sort=False)
+    clash = both["value"] != repeats["value"].transform("first")
+    if clash.any():
+        row = both[clash].iloc[0]
+        raise InputError(
+            f"{row['source']}: participant {row['typed']!r} already has another answer to "
+            f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
+            "To correct an answer, first run `inductdb remove participant --allow-return`."
+        )
+    # A file without a column of exclusions says nothing. Of files that disagree, any excludes.
+    firsts = both.assign(excluded=repeats["excluded"].transform("max"))[repeats.cumcount() == 0]
+    new = pd.concat([given[~again], firsts[firsts["file"] >= 0].drop(columns="was")])
+    old = firsts[(firsts["file"] < 0) & firsts["excluded"].notna()]
+    old = old.astype({"excluded": bool, "was": bool})
+    return new, old[old["excluded"] != old["was"]]

@@ -1,0 +1,123 @@
+"""A result depends only on what was asked for: not on other sets, on order, or on units."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+from pytest import approx
+
+from inductdb import store, workers
+from inductdb.store.errors import InductDBError
+
+from .helpers import arguments
+
+
+@pytest.mark.parametrize("models", [(), "overlap"])
+@pytest.mark.parametrize("shared", [8, 14])
+def test_scoring_another_set_changes_no_evaluation(starter, models, shared):
+    rows = store.table(starter, "arguments", "starter").assign(rating=np.arange(14) % 5)
+    store.import_arguments(starter, rows, "mine")
+    workers.score(starter, "mine", "overlap")
+    before = store.evaluate(starter, "mine", models=models)
+    store.import_norms(starter, store.table(starter, "vectors", "starter")[20:], "tiny")
+    store.import_arguments(starter, rows[:shared], "theirs")
+    workers.score(starter, "theirs", ["overlap:space=tiny", "contrast"])
+    assert_frame_equal(store.evaluate(starter, "mine", models=models), before)
+
+
+def test_a_model_is_not_judged_on_the_rows_that_another_set_happens_to_share(starter):
+    rows = store.table(starter, "arguments", "starter").assign(rating=np.arange(14) % 5)
+    store.import_arguments(starter, rows, "mine")
+    store.import_arguments(starter, rows[:5], "theirs")
+    workers.score(starter, "theirs", "overlap")
+    with pytest.raises(InductDBError, match="has not scored all of mine"):
+        store.evaluate(starter, "mine", models="overlap")
+
+
+def test_a_model_is_named_as_it_was_for_scoring_or_by_what_tells_it_apart(starter):
+    for name in "ab":
+        store.import_norms(starter, store.table(starter, "vectors", "starter"), name)
+    specs = ["overlap", "overlap:space=a", "scm:alpha=0.3", "context:space=a", "context:space=b"]
+    workers.score(starter, "starter", specs)
+
+    def named(spec):
+        return set(store.table(starter, "predictions", "starter", models=[spec])["model"])
+
+    assert named("overlap") == named("overlap:taxonomy=starter") == {"overlap:space=starter"}
+    assert named("scm") == {"scm:space=starter,alpha=0.3"}
+    with pytest.raises(InductDBError, match="context:space=a, context:space=b"):
+        named("context")
+
+
+def store_choices(db, name, votes, scores):
+    """Choices from arrays with a row for each choice and a column for each option."""
+    table = pd.DataFrame({"premises": [f"p{n}" for n in range(len(votes))]})
+    for n, column in enumerate(np.transpose(votes), 1):
+        table[f"conclusion {n}"], table[f"votes {n}"] = f"c{n}", column
+    entry = store.import_arguments(db, table, name).entry
+    ids, options = np.indices(np.shape(scores)).reshape(2, -1)
+    predicted = pd.DataFrame({"id": ids, "option": options + 1, "m": np.ravel(scores)})
+    store.import_predictions(db, predicted, entry.pinned_name if entry.version > 1 else name)
+    return store.evaluate(db, name).drop(columns="stimulus_set")
+
+
+def test_a_tie_is_no_preference(db):
+    votes = [[5, 5], [5, 5], [9, 1], [9, 1], [1, 9], [1, 9]]
+    scores = [[1, 0], [1, 1], [1, 1], [1, 0], [0, 1], [1, 0]]
+    result = store_choices(db, "some", votes, scores).iloc[0]
+    assert (result["agreement"], result["agreed"], result["ties"]) == (2.5 / 4, 2.5, 3)
+    assert result["p_items"] == approx(4 / 8)  # Two or more of the three in which neither ties.
+    result = store_choices(db, "all", [[5, 5]] * 8, [[1, 0]] * 8)
+    assert "prefer no option" in result["note"].item()
+    assert not {"agreement", "p_items"} & set(result)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 1000), options=st.integers(2, 3), unit=st.sampled_from([1, 1e-15, 70]))
+def test_the_order_of_options_and_the_scores_unit_change_nothing(db, seed, options, unit):
+    random = np.random.default_rng(seed)
+    votes, scores = random.choice([1, 4, 20], (12, options)), random.integers(3, size=(12, options))
+    order = random.random((12, options)).argsort()
+    shuffled = [np.take_along_axis(values, order, 1) for values in (votes, unit * scores)]
+    assert_frame_equal(store_choices(db, "a", votes, scores), store_choices(db, "b", *shuffled))
+
+
+def similarity_study(db, name, constant=70, unit=1, order=1):
+    random = np.random.default_rng(0)
+    truth = random.uniform(20, 80, 12)
+    values = np.vstack([(truth + random.normal(0, 15, (6, 12))).round(), [constant] * 12]) * unit
+    rows = arguments(*(f"a -> b{n}" for n in range(12)), id=range(12), task="similarity")
+    store.import_arguments(db, rows[::order], name)
+    who, ids = np.indices(values.shape).reshape(2, -1)
+    answers = pd.DataFrame({"participant": who, "id": ids, "value": values.ravel()})
+    store.import_responses(db, answers[::order], name)
+    store.import_predictions(db, pd.DataFrame({"id": range(12), "truth": truth}), name)
+    return store.evaluate(db, name).drop(columns="stimulus_set")
+
+
+@pytest.mark.parametrize("change", [{"constant": 0.7}, {"unit": 0.01}, {"order": -1}])
+def test_a_constant_participant_the_unit_and_the_order_of_rows_change_nothing(db, change):
+    plain = similarity_study(db, "plain")
+    assert plain["r"].item() > 0.9
+    assert_frame_equal(similarity_study(db, "changed", **change), plain)
+
+
+@pytest.mark.parametrize("name", ["note", "p", "coverage", "rho", "ceiling", "stimulus_set"])
+def test_a_covariate_keeps_its_labels_beside_a_figure_of_the_same_name(db, name):
+    rows = arguments(*(f"a -> b{n}" for n in range(8)), rating=range(10, 18))
+    store.import_arguments(db, rows.assign(**{name: list("xy") * 4}), "s")
+    store.import_predictions(db, pd.DataFrame({"id": range(8), "m": range(8)}), "s")
+    for table in (store.evaluate(db, "s", by=name), store.agreement(db, "s", by=name)):
+        assert list(table[f"{name} (covariate)"]) == ["x", "y"]
+
+
+def test_imported_means_and_responses_are_not_pooled(db):
+    rows = arguments(*(f"a -> b{n}" for n in range(8)), rating=[None] * 4 + [1, 2, 3, 4])
+    store.import_arguments(db, rows, "s")
+    answers = pd.DataFrame({"participant": "p", "id": range(4), "value": [10, 30, 50, 70]})
+    store.import_responses(db, answers, "s")
+    store.import_predictions(db, pd.DataFrame({"id": range(8), "m": [1, 2, 3, 4] * 2}), "s")
+    table = store.evaluate(db, "s")
+    assert dict(table[["rows", "r"]].values) == approx({"ratings": 1, "responses": 1})

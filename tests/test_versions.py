@@ -1,0 +1,164 @@
+"""Answers, exclusions and imported scores stay on the argument that was shown, in any version."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from inductdb import store
+from inductdb.store.errors import InputError
+
+from .helpers import arguments, count
+
+SIX = arguments(*(f"robin -> {name}" for name in "uvwxyz"), id=list("abcdef"))
+
+
+def answers(people="pq", ids="abcdef", **columns):
+    rows = [(who, id, ord(id)) for who in people for id in ids]
+    return pd.DataFrame(rows, columns=["participant", "id", "value"]).assign(**columns)
+
+
+def included(db):
+    """The number of included answers in each version."""
+    query = "SELECT count(*) FILTER (WHERE NOT excluded) FROM response_history"
+    return db.column(f"{query} GROUP BY set_version ORDER BY set_version")
+
+
+@pytest.fixture
+def study(db):
+    store.import_arguments(db, SIX, "study")
+    return db
+
+
+def test_an_exclusion_and_imported_scores_outlast_a_shorter_version(study):
+    store.import_responses(study, answers(), "study")
+    store.import_predictions(study, SIX.assign(gpt=range(6)), "study")
+    store.import_arguments(study, SIX[:4], "study")
+    store.import_responses(study, answers("p", "abcd", excluded=True), "study")
+    store.import_arguments(study, SIX, "study")
+    assert included(study) == [6, 4, 6]
+    assert study.column("SELECT score FROM scores ORDER BY position") == list(range(6))
+
+    store.import_arguments(study, SIX[:4], "study")
+    store.import_responses(study, answers("p", "abcd", excluded=False), "study")
+    assert included(study) == [12, 8, 12, 8]
+
+
+def test_an_excluded_participants_later_answers_are_excluded_too(study):
+    store.import_responses(study, answers("p", "ab", excluded=True), "study")
+    store.import_responses(study, answers("q", "ab", excluded=[True, False]), "study")
+    store.import_responses(study, answers(), "study")
+    assert included(study) == [5]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_files_either_can_exclude(study, order):
+    files = [answers(excluded=True), answers(excluded=False)]
+    store.import_responses(study, files[::order], "study")
+    assert included(study) == [0]
+
+
+def test_answers_that_do_not_say_what_was_shown_need_the_version(starter):
+    for seed in (1, 2):
+        store.generate(starter, "similarity", "study", n=4, seed=seed)
+    plain = pd.DataFrame({"participant": "p", "id": range(4), "value": 50})
+    with pytest.raises(InputError, match=r"study@1 than in study@2.*--set"):
+        store.import_responses(starter, plain, "study")
+    store.import_responses(starter, plain, "study@1")
+    assert starter.column("SELECT set_version FROM response_history") == [1] * 4
+
+
+def test_a_qualtrics_export_finds_the_version_that_was_shown(starter, tmp_path, file):
+    store.generate(starter, "similarity", "study", n=2, seed=1)
+    store.export_experiment(starter, "study", survey := tmp_path / "survey.txt")
+    store.generate(starter, "similarity", "study", n=2, seed=2)
+    ((field, mark),) = re.findall(r"\[\[ED:(\w+):(\w+)\]\]", survey.read_text())
+    export = file(f"ResponseId,0,1,{field}\nResponse ID,Q,Q,{field}\nR_1,9,2,{mark}\n")
+    assert "study@1" in str(store.import_responses(starter, export, "study"))
+    assert starter.column("SELECT set_version FROM response_history") == [1, 1]
+    store.generate(starter, "similarity", "other", n=2, seed=3)
+    with pytest.raises(InputError, match="not those of any version"):
+        store.import_responses(starter, export, "other")
+
+
+def test_a_response_file_that_states_its_arguments_finds_them(study):
+    store.import_arguments(study, SIX.assign(id=list("fedcba")), "study")
+    store.import_arguments(study, SIX[4:], "study")
+    stated = answers("p", "ab", premises="Robins", conclusion=["Us", "v"])
+    assert store.import_responses(study, stated, "study").entry.version == 1
+    with pytest.raises(InputError, match="another argument"):
+        store.import_responses(study, stated.assign(participant="q", conclusion="w"), "study")
+    sentences = stated.assign(participant="q", conclusion="Therefore, cows have it.")
+    assert store.import_responses(study, sentences, "study@2").stored["responses"] == 2
+
+
+def test_data_for_an_old_version_reaches_the_same_rows_of_later_ones_once(study):
+    store.import_arguments(study, SIX[3:], "study")
+    store.import_responses(study, answers("p", "d", excluded=True), "study")
+    store.import_responses(study, answers(ids="ad"), "study@1")
+    assert (included(study), count(study, "response_history")) == ([2, 1], 6)
+    with pytest.raises(InputError, match="another answer"):
+        store.import_responses(study, answers("q", "d", value=0), "study")
+    store.import_predictions(study, pd.DataFrame({"id": ["a", "d"], "gpt": [1, 2]}), "study@1")
+    assert study.rows("SELECT id, score FROM scores") == [("d", 2)]
+
+
+def test_an_exclusion_reaches_answers_to_rows_that_have_changed(study):
+    store.import_responses(study, answers(), "study")
+    store.import_arguments(study, SIX.assign(premises="crow"), "study")
+    store.import_responses(study, answers("p", excluded=True), "study")
+    assert included(study) == [6]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"conclusion": list("vuwxyz")},
+        {"premises": "robin; crow"},
+        {"premises": "unheard of"},
+        {"property": "flies"},
+    ],
+)
+def test_predictions_whose_arguments_contradict_their_ids_are_refused(study, wrong):
+    with pytest.raises(InputError, match=r"row 1.*this id is robin -> u"):
+        store.import_predictions(study, SIX.assign(gpt=1, **wrong), "study")
+    assert store.import_predictions(study, SIX.assign(gpt=1, premises="Robins"), "study").changed
+
+
+def test_predictions_are_checked_option_by_option(db):
+    choice = pd.DataFrame({"premises": ["a"], "conclusion 1": "b", "conclusion 2": "c"})
+    store.import_arguments(db, choice, "s")
+    scores = pd.DataFrame({"id": 0, "option": [1, 2], "conclusion": ["c", "b"], "gpt": [1, 0]})
+    with pytest.raises(InputError, match="another argument"):
+        store.import_predictions(db, scores, "s")
+    assert store.import_predictions(db, scores.assign(option=[2, 1]), "s").changed
+
+
+def test_predictions_that_cannot_tell_two_properties_apart_are_refused(db):
+    store.import_arguments(db, arguments("a -> b", "a -> b", property=["flies", "swims"]), "s")
+    with pytest.raises(InputError, match="several properties"):
+        store.import_predictions(db, arguments("a -> b", "a -> b", gpt=[1, 2]), "s")
+
+
+@pytest.mark.parametrize(
+    ("votes", "message"),
+    [
+        ({"votes 1": 5, "votes 2": -1}, "'-1' is not a count"),
+        ({"votes 1": 0.75, "votes 2": 0.25}, "is not a count"),
+        ({"votes 1": 5, "votes 2": 1, "votes 3": 4}, "no such option"),
+        ({"votes 1": 5, "votes 2": 1, "votes 4": 4}, "no such option"),
+        ({"votes 1": 5}, "no column 'votes 2'"),
+        ({"votes 2": 5, "votes 3": 0}, "no column 'votes 1'"),
+        ({"votes 1": 5, "votes 2": None}, "count is missing"),
+    ],
+)
+def test_votes_are_a_count_for_each_option(db, votes, message):
+    choice = {"premises": ["a"], "conclusion 1": "b", "conclusion 2": "c"}
+    with pytest.raises(InputError, match=message):
+        store.import_arguments(db, pd.DataFrame(choice | votes), "s")
+
+
+@pytest.mark.parametrize("option", ["trials", "checks", "save_to"])
+def test_a_qualtrics_file_refuses_what_it_cannot_hold(study, tmp_path, option):
+    with pytest.raises(InputError, match=f"--{option.replace('_', '-')}"):
+        store.export_experiment(study, "study", tmp_path / "survey.txt", **{option: 3})
