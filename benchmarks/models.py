@@ -1,7 +1,10 @@
 """The other neural models and the accumulators, against the plain way to run each."""
 
+from functools import partial
+
 import numpy as np
 import transformers
+from scipy.stats import spearmanr
 
 from benchmarks.baselines import plain_accumulators
 from benchmarks.harness import row, scratch_store, timed
@@ -37,12 +40,20 @@ def main() -> None:
         stock = min(timed(lambda b=b: pipeline(pairs, batch_size=b)) for b in (8, 32, 128))
         row("nli, 400 arguments: pipeline, ours, ratio", stock, ours, stock / ours)
 
-        ours, pipeline = warm(f"llm:model={LLM}"), transformers.pipeline("text-generation", LLM)
-        pipeline.tokenizer.padding_side = "left"
+        fast = store.table(db, "predictions", "s", models=["nli"])["score"]
+        exact = [
+            next(label["score"] for label in labels if label["label"] == "ENTAILMENT")
+            for labels in pipeline(pairs, batch_size=32, top_k=None)
+        ]
+        row("nli: rank correlation with the pipeline's fp32", spearmanr(fast, exact).statistic)
+
+        ours = warm(f"llm:model={LLM}")
         chats = [
             [{"role": "user", "content": p}] for p in db.column("SELECT prompt FROM replies")[1:]
         ]
-        stock = min(
-            timed(lambda b=b: pipeline(chats, batch_size=b, max_new_tokens=1)) for b in (8, 32, 128)
-        )
-        row("llm, 400 arguments: generate, ours, ratio", stock, ours, stock / ours)
+        for dtype in ("float32", "bfloat16"):
+            generate = transformers.pipeline("text-generation", LLM, dtype=dtype)
+            generate.tokenizer.padding_side = "left"
+            runs = (partial(generate, chats, batch_size=b, max_new_tokens=1) for b in (8, 32, 128))
+            stock = min(map(timed, runs))
+            row(f"llm, 400 arguments: generate in {dtype}, ours, ratio", stock, ours, stock / ours)

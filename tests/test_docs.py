@@ -12,7 +12,7 @@ from inductdb.cli.main import app
 
 from .helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -62,6 +62,9 @@ def test_the_readme_runs(db, cli, shared, monkeypatch, tmp_path):
     monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
     run_console("README.md", cli)
     assert (tmp_path / "report.html").exists()
+    means = store.evaluate(db, "isc-ci-ratings").groupby("model")["r"].mean()
+    kinds = [f"{kind}:space=leuven" for kind in ("overlap", "scm", "context")]
+    assert list(means[kinds]) == pytest.approx([0.633, 0.588, 0.613], abs=6e-4)
 
 
 def test_the_documented_plug_in_is_the_tested_one():

@@ -38,6 +38,7 @@ from .helpers import everything
 MINUTES = float(os.environ.get("INVARIANT_MINUTES", 0))
 ITEMS = ["ant", "bee", "cat", "dog", "eel", "fox"]
 REFUSED = (InductDBError, psycopg.errors.InsufficientPrivilege)
+ACTIONS = {"add set", "respond", "predict", "score", "fit", "remove", "back up", "restore"}
 PEOPLE, ROWS = "pqr", 12
 
 users, seeds = st.integers(0, 1), st.integers(0, 2)
@@ -158,11 +159,15 @@ class Lab(RuleBasedStateMachine):
         reference = name if version is None else f"{name}@{chosen}"
         return self.members[self.owners["set", name]], reference, chosen
 
-    @initialize(user=users, taxonomy=st.booleans())
-    def begin(self, user, taxonomy):
-        self.import_norms(user, "v", 0)
-        if taxonomy:
-            self.import_categories(1 - user, "x", 0)
+    @initialize(user=users, taxonomies=st.sampled_from(["xy", "x", ""]))
+    def begin(self, user, taxonomies):
+        for variant, name in enumerate("vw"):
+            self.import_norms((user + variant) % 2, name, variant)
+        for variant, name in enumerate(taxonomies):
+            self.import_categories(1 - user, name, variant)
+        # Outside the ledger, and never changed, so that there is always something to fit to.
+        pilot = self.table((id, argument(id, 1)) for id in range(ROWS))
+        store.import_arguments(self.admin, pilot.assign(rating=np.arange(ROWS) % 5), "pilot")
         for name, variant in [("s", 0), ("t", 1)]:
             self.import_arguments((user + variant) % 2, name, variant, range(ROWS))
             self.import_responses(name, None, "pq", range(ROWS), None, False)
@@ -298,7 +303,9 @@ class Lab(RuleBasedStateMachine):
     def fit(self, user, name, spec):
         db = self.members[user]
         if (
-            self.attempt("fit", lambda: workers.fit(db, ["s", "t"], spec, name, by="n_premises"))
+            self.attempt(
+                "fit", lambda: workers.fit(db, ["pilot", "s"], spec, name, by="n_premises")
+            )
             is None
         ):
             return
@@ -471,11 +478,10 @@ def test_the_invariants_hold_whatever_two_members_do(lab):
         derandomize=False,
         database=None,
     )
-    for random in count(int(os.environ.get("INVARIANT_SEED", 0))):
+    for random in count(first := int(os.environ.get("INVARIANT_SEED", 0))):
         print("Seed", random)
         run_state_machine_as_test(seed(random)(lab), settings=options)
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline and (lab.tally.keys() >= ACTIONS or random > first + 5):
             break
     print(dict(lab.tally))
-    done = {"add set", "respond", "predict", "score", "fit", "remove", "back up", "restore"}
-    assert done <= lab.tally.keys()
+    assert lab.tally.keys() >= ACTIONS
