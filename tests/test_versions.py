@@ -51,6 +51,12 @@ def test_an_excluded_participants_later_answers_are_excluded_too(study):
     assert included(study) == [5]
 
 
+def test_only_a_false_lifts_an_exclusion(study):
+    for marks, left in [(["x", ""], 1), ([None, "1.0"], 0), (["0.0", "NA"], 1)]:
+        store.import_responses(study, answers(ids="a", excluded=marks), "study")
+        assert included(study) == [left]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_of_two_files_either_can_exclude(study, order):
     files = [answers(excluded=True), answers(excluded=False)]

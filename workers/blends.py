@@ -34,7 +34,7 @@ class Blend:
         self.parameters = [self._parameter(n, name) for n, name in self.free] + shares
         self._predict: Callable[..., Floats] = lru_cache(maxsize=256)(self._predict_afresh)
         defaults = np.array([parameter.default for parameter in self.parameters])
-        self.usable = np.isfinite(self._columns(defaults)).all(axis=0)
+        self.usable = np.isfinite(self._columns(defaults).sum(axis=0))
 
     def _parameter(self, part: int, name: str) -> Parameter:
         model = self.parts[part].model

@@ -58,7 +58,7 @@ def fit(
     search, figures, found = Search(blend.scores, blend.parameters), [], []
     with progress("Fitting", len(folds) + 1) as advance:
         for fold in folds:
-            unseen = np.asarray(~np.isin(keys, keys[fold.arguments]))
+            unseen = ~np.isin(keys, keys[fold.arguments])
             if not (others := _large_enough([other.where(unseen) for other in folds])):
                 raise InputError(
                     "Cross-validation needs two data sets with different arguments. "

@@ -75,7 +75,7 @@ def _compared(
             f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
             "To correct an answer, first run `inductdb remove participant --allow-return`."
         )
-    # A file without a column of exclusions says nothing. Of files that disagree, any excludes.
+    # An answer without a mark leaves the stored one. Of files that disagree, any excludes.
     firsts = both.assign(excluded=repeats["excluded"].transform("max"))[repeats.cumcount() == 0]
     new = pd.concat([given[~again], firsts[firsts["file"] >= 0].drop(columns="was")])
     old = firsts[(firsts["file"] < 0) & firsts["excluded"].notna()]

@@ -24,7 +24,7 @@ VALUES = ("value", "response", "rating", "choice")
 PSYCHOPY_VALUE = re.compile(r".+\.(response|rating|keys)", re.IGNORECASE)
 QUALTRICS_TESTS = ("survey preview", "survey test", "spam", "imported spam")
 QUALTRICS_TEST_CODES = ("1", "2", "8", "9", "12")
-YES, NO = ("1", "true", "yes", "y", "x"), ("", "0", "false", "no", "n")
+YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
 
 
 @dataclass(frozen=True)
@@ -141,10 +141,10 @@ class ResponseFile:
         flag = (
             table.require(layout.exclude) if layout.exclude else table.find("excluded", "exclude")
         )
-        flags = table.mapped(flag, fold)
-        table.refuse(~flags.isin(YES + NO), flag or 0, "{} is neither true nor false")
-        people["excluded"] = pd.NA if flag is None else flags.isin(YES)
-        return people.astype({"excluded": "boolean"})
+        flags = table.mapped(flag, _code)
+        blank = flags.isin(MISSING.to_pylist())  # That lifts no exclusion: it takes a "false".
+        table.refuse(~flags.isin(YES + NO) & ~blank, flag or 0, "{} is neither true nor false")
+        return people.assign(excluded=flags.isin(YES).astype("boolean").mask(blank))
 
     def _answers(self, column: int, positions: np.ndarray, people: pd.DataFrame) -> pd.DataFrame:
         table, offered = self.table, self.index.options[positions]
@@ -167,7 +167,7 @@ class ResponseFile:
         )
 
     def _chosen(self, table: Table, column: int, offered: np.ndarray) -> pd.Series:
-        cells = table.mapped(column, lambda cell: re.sub(r"[.,]0+$", "", fold(cell)))
+        cells = table.mapped(column, _code)
         codes = {"1": 1, "2": 2, "3": 3, "a": 1, "b": 2, "c": 3}
         buttons = table.text(table.find("trial type")).str.contains("button-response").any()
         if self.layout.options:
@@ -182,3 +182,8 @@ class ResponseFile:
         )
         table.refuse(wrong, column, problem)
         return chosen
+
+
+def _code(cell: str) -> str:
+    """A cell that stands for something, such as `B` or `2.0`, as `b` or `2`."""
+    return re.sub(r"[.,]0+$", "", fold(cell))
