@@ -98,6 +98,13 @@ def test_a_response_file_that_states_its_arguments_finds_them(study):
     assert store.import_responses(study, sentences, "study@2").stored["responses"] == 2
 
 
+def test_the_order_of_stated_premises_tells_versions_apart(db):
+    for premises in ("cat, ant", "ant, cat"):
+        store.import_arguments(db, arguments(f"{premises} -> dog", id="a"), "study")
+    stated = answers("p", "a", premises="cat; ant", conclusion="dog")
+    assert store.import_responses(db, stated, "study").entry.version == 1
+
+
 def test_data_for_an_old_version_reaches_the_same_rows_of_later_ones_once(study):
     store.import_arguments(study, SIX[3:], "study")
     store.import_responses(study, answers("p", "d", excluded=True), "study")

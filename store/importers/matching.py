@@ -13,7 +13,13 @@ from inductdb.store.bulk import frame
 from inductdb.store.catalogue import Entry
 from inductdb.store.database import Database
 from inductdb.store.errors import InputError
-from inductdb.store.importers.stated import PARTS, first_conflict, spellings, stated_arguments
+from inductdb.store.importers.stated import (
+    PARTS,
+    first_conflict,
+    inexact,
+    spellings,
+    stated_arguments,
+)
 from inductdb.store.reading.table import Table
 from inductdb.store.sets import MARK, MARK_COLUMN, arguments_of, stimuli_mark
 
@@ -138,20 +144,21 @@ class Versions:
         if strict and (column := table.find("option")) is not None:
             own = np.nan_to_num(table.numbers(column))[stated["row"]]
             stated["option"] = stated["option"].where(stated["option"] > 0, own)
-        conflicts = []
+        used = pd.Series(table.text(ids).unique()).loc[lambda cells: cells != ""]
+        candidates = [i for i in candidates if (i.positions(used) >= 0).all()] or candidates[:1]
+        exact, fitting, conflicts = [], [], []
         for index in candidates:
             placed = stated.assign(position=index.positions(table.text(ids))[stated["row"]])
-            counts = bool if strict else self._is_familiar
-            conflicts.append(first_conflict(placed, index.arguments, counts))
-        fitting = [i for i, found in zip(candidates, conflicts, strict=True) if not found]
-        if not fitting:
-            row, argument = next(filter(None, conflicts))
-            where = self.named.entry.pinned_name
+            doubtful = inexact(placed, index.arguments)
+            if conflict := first_conflict(doubtful, bool if strict else self._is_familiar):
+                conflicts.append(conflict)
+            else:
+                (exact if doubtful.empty else fitting).append(index)
+        if not (best := exact or fitting):
+            (row, argument), where = conflicts[0], candidates[0].entry.pinned_name
             problem = f"in {where} this id is {argument}, and the row states another argument"
             table.fail(row, ids, f"{problem}. Check --set and the ids")
-        used = pd.Series(table.text(ids).unique()).loc[lambda cells: cells != ""]
-        whole = [index for index in fitting if (index.positions(used) >= 0).all()] or fitting
-        return Match(table, whole[0], whole[1:])
+        return Match(table, best[0], best[1:])
 
     def _is_familiar(self, names: str) -> bool:
         return all(not spellings(name).isdisjoint(self._words) for name in names.split("\t"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -52,30 +53,33 @@ def _joined(table: Table, columns: list[int], part: str) -> pd.Series:
     return joined
 
 
-def first_conflict(
-    stated: pd.DataFrame, stored: pd.DataFrame, counts: Callable[[str], bool]
-) -> tuple[int, str] | None:
-    """The first row that states another argument than the set has there, and what the set has.
+def inexact(stated: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """The statements that the set does not have to the letter, each beside what it has there.
 
-    Both tables have a `position`. A part of a statement is ignored unless it `counts`.
+    Both tables have a `position`. A statement about a choice is put beside each of its options.
     """
     stated = stated.drop_duplicates(["position", "option", *PARTS]).reset_index(names="statement")
     both = stated.merge(stored, on="position", suffixes=("", " stored"))
-    fits = (both["option"] == 0) | (both["option"] == both["option stored"].clip(lower=1))
+    both["fits"] = (both["option"] == 0) | (both["option"] == both["option stored"].clip(lower=1))
     exact = np.all([(both[p] == "") | (both[p] == both[f"{p} stored"]) for p in PARTS], axis=0)
-    settled = both["statement"].isin(both["statement"][fits & exact])
-    doubtful = both.assign(fits=fits)[~settled].sort_values(["row", "statement"])
-    agreed: dict[int, bool] = {}
-    conflict = None
+    settled = both["statement"].isin(both["statement"][both["fits"] & exact])
+    return both[~settled].sort_values(["row", "statement"])
+
+
+def first_conflict(doubtful: pd.DataFrame, counts: Callable[[str], bool]) -> tuple[int, str] | None:
+    """Of `inexact` statements, the first of another argument: its row, and what the set has there.
+
+    A part of a statement is ignored unless it `counts`.
+    """
     columns = ["statement", "row", "fits", *PARTS, *(f"{part} stored" for part in PARTS)]
-    for statement, row, option_fits, *texts in doubtful[columns].itertuples(index=False):
-        if conflict and statement not in agreed:
-            break
-        pairs = [(a, b) for a, b in zip(texts[:3], texts[3:], strict=True) if a and counts(a)]
-        same = not pairs or (option_fits and all(_same_names(a, b) for a, b in pairs))
-        agreed[statement] = agreed.get(statement, False) or same
-        conflict = None if agreed[statement] else (int(row), _written(*texts[3:]))
-    return conflict
+    for (_, row), options in groupby(doubtful[columns].to_numpy().tolist(), lambda x: x[:2]):
+        for _, _, fits, *texts in options:
+            pairs = [(a, b) for a, b in zip(texts[:3], texts[3:], strict=True) if a and counts(a)]
+            if not pairs or (fits and all(_same_names(a, b) for a, b in pairs)):
+                break
+        else:
+            return row, _written(*texts[3:])
+    return None
 
 
 @lru_cache(maxsize=100_000)
@@ -86,10 +90,11 @@ def spellings(name: str) -> frozenset[str]:
 
 
 def _same_names(first: str, second: str) -> bool:
-    """Whether two lists have the same names, in any order and number."""
+    """Whether two lists have the same names, in any order, and in the singular or plural."""
     ours, theirs = ([spellings(name) for name in text.split("\t")] for text in (first, second))
     matches = [[bool(a & b) for b in theirs] for a in ours]
-    return all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
+    both_ways = all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
+    return both_ways and len(ours) == len(theirs)
 
 
 def _written(premises: str, conclusion: str, property: str) -> str:
