@@ -146,7 +146,9 @@ class Versions:
             stated["option"] = stated["option"].where(stated["option"] > 0, own)
         used = pd.Series(table.text(ids).unique()).loc[lambda cells: cells != ""]
         candidates = [i for i in candidates if (i.positions(used) >= 0).all()] or candidates[:1]
-        exact, fitting, conflicts = [], [], []
+        exact: list[SetIndex] = []
+        fitting: list[SetIndex] = []
+        conflicts = []
         for index in candidates:
             placed = stated.assign(position=index.positions(table.text(ids))[stated["row"]])
             doubtful = inexact(placed, index.arguments)
