@@ -2,9 +2,9 @@
 
 from alembic import context
 
-from inductdb.store.database import Database
-from inductdb.store.migrate import engine
-from inductdb.store.schema import metadata
+from inductdb.store.db.database import Database
+from inductdb.store.db.migrate import engine
+from inductdb.store.db.schema import metadata
 
 connection = context.config.attributes.get("connection") or engine(Database()).connect()
 context.configure(

@@ -6,8 +6,8 @@ import time
 
 import numpy as np
 
-from inductdb.store.bulk import copy_numbers
-from inductdb.store.database import Database
+from inductdb.store.db.bulk import copy_numbers
+from inductdb.store.db.database import Database
 
 
 def bare_copy(db: Database, rows: int) -> float:

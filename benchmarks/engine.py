@@ -12,11 +12,11 @@ import transformers
 
 from benchmarks.harness import COMMAND, row, scratch_store, timed
 from inductdb import store, workers
+from inductdb.store.datasets.starter import WORLD, starter_categories
 from inductdb.store.settings import settings
-from inductdb.store.starter import WORLD, starter_categories
-from inductdb.workers.neural.engine import Classifier, Verifier
-from inductdb.workers.neural.hardware import Hardware
-from inductdb.workers.neural.pretrained import load_tokenizer
+from inductdb.workers.backends.neural.engine import Classifier, Verifier
+from inductdb.workers.backends.neural.hardware import Hardware
+from inductdb.workers.backends.neural.pretrained import load_tokenizer
 
 WORDS = "sentence-transformers/all-MiniLM-L6-v2"  # It has BERT's vocabulary.
 ENDINGS = [

@@ -9,9 +9,9 @@ from scipy.stats import spearmanr
 from benchmarks.baselines import plain_accumulators
 from benchmarks.harness import row, scratch_store, timed
 from inductdb import store, workers
-from inductdb.store.sentences import Wording, sentence
-from inductdb.store.starter import import_starter
-from inductdb.workers.accumulators import compete
+from inductdb.store.datasets.starter import import_starter
+from inductdb.store.language.sentences import Wording, sentence
+from inductdb.workers.modelling.accumulators import compete
 
 NLI, LLM = "FacebookAI/roberta-large-mnli", "HuggingFaceTB/SmolLM2-135M-Instruct"
 

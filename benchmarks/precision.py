@@ -5,11 +5,11 @@ import torch
 
 from benchmarks.harness import row
 from inductdb import store
-from inductdb.store import files
-from inductdb.store.spaces import Space
-from inductdb.workers.machine import Machine
-from inductdb.workers.neural import pretrained
-from inductdb.workers.verifiers import compute_vectors
+from inductdb.store.entities import files
+from inductdb.store.entities.spaces.space import Space
+from inductdb.workers.backends.machine import Machine
+from inductdb.workers.backends.neural import pretrained
+from inductdb.workers.backends.verifiers import compute_vectors
 
 ITEMS = ["robin", "crow", "polar bear", "crème brûlée", "t-shirt", "espresso"]
 

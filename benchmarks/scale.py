@@ -17,10 +17,10 @@ from benchmarks.harness import (
     timed,
 )
 from inductdb import store, workers
+from inductdb.store.entities.spaces.space import add_matrix, write_vectors
 from inductdb.store.jobs.leases import claim
 from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
-from inductdb.store.spaces import add_matrix, write_vectors
 
 QUERY = "SELECT * FROM scores WHERE stimulus_set = 'small'"
 

@@ -39,7 +39,7 @@ def show(
     """Print a table, which may come in pieces. For people, `details` and empty columns go."""
     import pandas as pd
 
-    from inductdb.store.output import write_csv, write_table
+    from inductdb.store.formats.writer import write_csv, write_table
 
     if out:
         write_table(table, out)
@@ -55,7 +55,7 @@ def show(
 
 
 def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
-    from inductdb.store.output import json_records
+    from inductdb.store.formats.writer import json_records
 
     opening = "["
     for piece in pieces:
@@ -70,7 +70,7 @@ def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
 
 
 def _aligned(table: "pd.DataFrame") -> str:
-    from inductdb.store.output import cell_text, plain
+    from inductdb.store.formats.writer import cell_text, plain
 
     columns = []
     for name, values in plain(table).items():

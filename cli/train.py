@@ -21,7 +21,7 @@ from inductdb.cli.options import (
 from inductdb.cli.printing import say, show
 
 if TYPE_CHECKING:
-    from inductdb.store.catalogue import Entry
+    from inductdb.store.entities.catalogue import Entry
 
 app = group()
 commands = group("Train a verifier or an ISC-CI network, and store its weights.")

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from inductdb import store
-from inductdb.store.starter import import_starter
-from inductdb.workers.specs import kinds
+from inductdb.store.datasets.starter import import_starter
+from inductdb.workers.modelling.specs import kinds
 
 from .helpers import SHARED
 

@@ -62,7 +62,7 @@ def tiny_classifier(architecture="bert", words=MINILM, labels=("true",)):
     import torch
     from transformers import AutoConfig, AutoModelForSequenceClassification
 
-    from inductdb.workers.neural.pretrained import load_tokenizer
+    from inductdb.workers.backends.neural.pretrained import load_tokenizer
 
     torch.manual_seed(0)
     tokenizer = load_tokenizer(words)

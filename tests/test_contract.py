@@ -6,9 +6,9 @@ import pytest
 from pytest import approx
 
 from inductdb import store, workers
-from inductdb.store.starter import import_starter, starter_categories
-from inductdb.workers.arguments import Arguments
-from inductdb.workers.specs import build, kinds
+from inductdb.store.datasets.starter import import_starter, starter_categories
+from inductdb.workers.modelling.scores import Arguments
+from inductdb.workers.modelling.specs import build, kinds
 
 from .helpers import save, tiny_classifier
 

@@ -8,13 +8,13 @@ import pytest
 import torch
 from pytest import approx
 
-from inductdb.workers.neural import pretrained
-from inductdb.workers.neural.bert import TunedBert, attend
-from inductdb.workers.neural.engine import Classifier, Verifier
-from inductdb.workers.neural.finetune import FineTuning
-from inductdb.workers.neural.hardware import Hardware
-from inductdb.workers.neural.lessons import Lessons, Norms
-from inductdb.workers.neural.tokens import Splicer
+from inductdb.workers.backends.neural import pretrained
+from inductdb.workers.backends.neural.bert import TunedBert, attend
+from inductdb.workers.backends.neural.engine import Classifier, Verifier
+from inductdb.workers.backends.neural.finetune import FineTuning
+from inductdb.workers.backends.neural.hardware import Hardware
+from inductdb.workers.backends.neural.lessons import Lessons, Norms
+from inductdb.workers.backends.neural.tokens import Splicer
 
 from .helpers import MINILM, tiny_classifier
 
@@ -73,7 +73,7 @@ def test_the_engine_gives_what_transformers_does(architecture, words, device, pr
 @cuda
 @pytest.mark.parametrize("length", [3, 16, 17, 40])
 def test_the_triton_kernel_gives_what_torch_does(length):
-    from inductdb.workers.neural.kernels import attend_short
+    from inductdb.workers.backends.neural.kernels import attend_short
 
     qkv = torch.randn(50, length, 3 * 128, device="cuda", dtype=torch.bfloat16)
     torch.testing.assert_close(attend_short(qkv, 2), attend(qkv, 2), atol=0.03, rtol=0.03)
@@ -127,5 +127,5 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
 
 def test_the_engine_and_trainer_import_without_the_database_or_celery():
     absent = "import sys; sys.modules.update(dict.fromkeys(['sqlalchemy', 'celery', 'psycopg']))"
-    code = f"{absent}; import inductdb.workers.neural.engine, inductdb.workers.neural.finetune"
+    code = f"{absent}; from inductdb.workers.backends.neural import engine, finetune"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 
 from inductdb import store, workers
-from inductdb.workers.broker import make_app, ring
+from inductdb.workers.execution.broker import make_app, ring
 
 from .helpers import arguments, count, scores, wait_for
 

@@ -4,8 +4,8 @@ import pytest
 from pydantic import create_model
 
 from inductdb import store
-from inductdb.workers.fingerprints import fingerprint
-from inductdb.workers.specs import build, kinds, parse
+from inductdb.workers.modelling.fingerprints import fingerprint
+from inductdb.workers.modelling.specs import build, kinds, parse
 
 from .frozen import freeze
 

@@ -31,7 +31,7 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError
-from inductdb.workers.specs import parse
+from inductdb.workers.modelling.specs import parse
 
 from .helpers import everything
 

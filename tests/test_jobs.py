@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inductdb import store, workers
-from inductdb.store.arguments import as_ranges
+from inductdb.store.entities.arguments import as_ranges
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
 from inductdb.store.jobs.plans import split

@@ -11,8 +11,8 @@ import psycopg
 import pytest
 
 from inductdb import store, workers
-from inductdb.store import catalogue, files
-from inductdb.store.embedded import EmbeddedServer
+from inductdb.store.db.embedded import EmbeddedServer
+from inductdb.store.entities import catalogue, files
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
 

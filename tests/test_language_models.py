@@ -11,9 +11,9 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError
-from inductdb.workers import endpoints
-from inductdb.workers.neural import pretrained
-from inductdb.workers.neural.hardware import Hardware
+from inductdb.workers.backends import endpoints
+from inductdb.workers.backends.neural import pretrained
+from inductdb.workers.backends.neural.hardware import Hardware
 
 from .helpers import (
     arguments,

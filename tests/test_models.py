@@ -10,8 +10,8 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError
-from inductdb.store.sentences import Wording, agree
-from inductdb.workers.accumulators import compete
+from inductdb.store.language.sentences import Wording, agree
+from inductdb.workers.modelling.accumulators import compete
 
 from .helpers import arguments, count, norms, scores
 

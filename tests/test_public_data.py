@@ -11,9 +11,9 @@ import pytest
 from pytest import approx
 
 from inductdb import store, workers
-from inductdb.store import catalogue
 from inductdb.store.analysis.results import Results
 from inductdb.store.datasets.download import SOURCES
+from inductdb.store.entities import catalogue
 from inductdb.store.errors import InputError
 from inductdb.store.reports.papers import agrees_as_published
 

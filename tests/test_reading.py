@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from inductdb import store
 from inductdb.store import limits
 from inductdb.store.errors import InputError
-from inductdb.store.names import Unmatched, Vocabulary, fold
-from inductdb.store.reading.numbers import BadNumber, parse_numbers
-from inductdb.store.reading.reader import read_table
+from inductdb.store.formats.numbers import BadNumber, parse_numbers
+from inductdb.store.formats.reader import read_table
+from inductdb.store.language.names import Unmatched, Vocabulary, fold
 
 from .helpers import arguments, count
 

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from inductdb import store, workers
+from inductdb.store.datasets.starter import starter_categories
 from inductdb.store.errors import InductDBError, InputError
-from inductdb.store.starter import starter_categories
 
 from .helpers import arguments, count, norms, save, scores, tiny_classifier
 

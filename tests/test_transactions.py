@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from inductdb import store, workers
-from inductdb.store import bulk
+from inductdb.store.db import bulk
 from inductdb.store.errors import InductDBError
 
 from .helpers import arguments, count, norms, scores, settled, wait_for

@@ -15,12 +15,12 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from inductdb import store, workers
-from inductdb.store import database, migrate
 from inductdb.store.admin import backups
-from inductdb.store.database import REVISION
+from inductdb.store.db import database, migrate
+from inductdb.store.db.database import REVISION
+from inductdb.store.db.migrate import FOLDER, engine
+from inductdb.store.db.schema import metadata
 from inductdb.store.errors import InductDBError
-from inductdb.store.migrate import FOLDER, engine
-from inductdb.store.schema import metadata
 
 from .frozen import freeze
 from .helpers import arguments, count, everything, local_server, scores, settled, wait_for

@@ -17,10 +17,10 @@ from psycopg.rows import namedtuple_row
 from psycopg.sql import SQL, Composed, Identifier
 
 from inductdb.store.admin.users import require_admin
-from inductdb.store.database import REVISION, Database
+from inductdb.store.db.database import REVISION, Database
+from inductdb.store.db.migrate import Migration, migrating
 from inductdb.store.errors import InductDBError, InputError
-from inductdb.store.migrate import Migration, migrating
-from inductdb.store.output import MANIFEST, backup_manifest, replacing
+from inductdb.store.formats.writer import MANIFEST, backup_manifest, replacing
 from inductdb.store.progress import progress
 
 BUFFER_BYTES = 2**20

@@ -1,12 +1,12 @@
 """Taking things out: an owner's data, and for an admin, results that turned out bad."""
 
-from inductdb.store import catalogue
 from inductdb.store.admin.users import require_admin
-from inductdb.store.catalogue import HOW_TO_ADD
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import HOW_TO_ADD
+from inductdb.store.entities.participants import pseudonyms
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
 from inductdb.store.jobs.plans import PREDICTIONS
-from inductdb.store.participants import pseudonyms
 from inductdb.store.progress import progress
 
 PARTS = (

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
 from inductdb.store.errors import InductDBError, InputError, unknown
 
 ROLES = ("reader", "member", "worker", "admin")

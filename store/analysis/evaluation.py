@@ -9,11 +9,11 @@ from inductdb.store.analysis import ratings
 from inductdb.store.analysis.choices import Choices
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
-from inductdb.store.database import Database
+from inductdb.store.browse.queries import find_sets, set_apart
+from inductdb.store.db.database import Database
 from inductdb.store.errors import InputError
-from inductdb.store.names import several
+from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
-from inductdb.store.queries import find_sets, set_apart
 
 Names = str | Sequence[str]
 LEADING = ["model", "n", "r", "ci_low", "ci_high"]

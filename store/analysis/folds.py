@@ -23,9 +23,9 @@ from inductdb.store.analysis.statistics import (
     unpaired,
     varies,
 )
+from inductdb.store.entities.likeness import Indices
 from inductdb.store.errors import InputError
-from inductdb.store.names import several
-from inductdb.store.stimuli.likeness import Indices
+from inductdb.store.language.names import several
 
 SOFTNESS, CLEAR_T = 0.1, 2.0
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from inductdb.store import catalogue
 from inductdb.store.analysis import statistics
 from inductdb.store.analysis.choices import lean, pair_differences
 from inductdb.store.analysis.evaluation import Names, notes_last, require_scores
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
-from inductdb.store.database import Database
+from inductdb.store.browse.queries import find_sets
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.likeness import Likeness
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError, listing
 from inductdb.store.progress import log, progress
-from inductdb.store.queries import find_sets
-from inductdb.store.spaces import Space
-from inductdb.store.stimuli.likeness import Likeness
 
 COLUMNS = (
     "stimulus_set effect model n high low difference ci_low ci_high t p d p_holm verdict "

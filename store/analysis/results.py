@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from psycopg.sql import SQL, Composable
 
-from inductdb.store.bulk import frame, read_numbers
-from inductdb.store.catalogue import Entry
-from inductdb.store.database import Database
+from inductdb.store.browse.queries import covariate_names, of_set, with_covariates
+from inductdb.store.db.bulk import frame, read_numbers
+from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.labels import current_models
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.labels import current_models
-from inductdb.store.names import several
+from inductdb.store.formats.table import header_key
+from inductdb.store.language.names import several
 from inductdb.store.progress import log
-from inductdb.store.queries import covariate_names, of_set, with_covariates
-from inductdb.store.reading.table import header_key
 
 COLUMNS = [
     *("position", "option", "id", "premises", "conclusion", "property", "task"),

@@ -7,8 +7,8 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.entities.summary import Summary
+from inductdb.store.language.names import fold
 
 MODELS = [
     "Feature Overlap",

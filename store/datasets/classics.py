@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.entities.summary import Summary
 from inductdb.store.importers.categories import import_categories
 from inductdb.store.importers.similarities import import_similarities
-from inductdb.store.importers.summary import Summary
 
 
 def _osherson(source: Loader) -> Iterator[Summary]:

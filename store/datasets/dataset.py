@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from inductdb.store import catalogue
-from inductdb.store.database import Database
 from inductdb.store.datasets.download import Files
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.summary import Summary
 from inductdb.store.importers.arguments import import_arguments
 from inductdb.store.importers.predictions import import_predictions
 from inductdb.store.importers.responses import import_responses
-from inductdb.store.importers.summary import Summary
 
 
 @dataclass

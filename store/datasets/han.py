@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from inductdb.store.datasets.dataset import Dataset, Loader
-from inductdb.store.importers.summary import Summary
+from inductdb.store.entities.summary import Summary
 
 
 def _load(source: Loader) -> Iterator[Summary]:

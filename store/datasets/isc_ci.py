@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
-from inductdb.store.importers.summary import Summary
+from inductdb.store.entities.summary import Summary
 
 ARGUMENT = ["Premise 1", "Premise 2", "Premise 3", "Conclusion"]
 GPT = ["GPT-3.5", "GPT-4"]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.entities.summary import Summary
 from inductdb.store.importers.categories import import_categories
 from inductdb.store.importers.norms import import_norms
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.language.names import fold
 
 MISSPELT = {"flee": "flea", "canon": "cannon"}
 

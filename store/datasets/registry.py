@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from inductdb.store.database import Database
 from inductdb.store.datasets.bhatia import BHATIA
 from inductdb.store.datasets.classics import OSHERSON, ROSCH
 from inductdb.store.datasets.dataset import Loader
@@ -13,9 +12,10 @@ from inductdb.store.datasets.han import HAN
 from inductdb.store.datasets.isc_ci import ISC_CI
 from inductdb.store.datasets.leuven import LEUVEN
 from inductdb.store.datasets.production_norms import CSLB, MCRAE, XCSLB
+from inductdb.store.db.database import Database
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import several
+from inductdb.store.language.names import several
 from inductdb.store.progress import progress
 
 DATASETS = {d.name: d for d in (LEUVEN, ISC_CI, BHATIA, HAN, OSHERSON, ROSCH, CSLB, MCRAE, XCSLB)}

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from inductdb.store import catalogue
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.space import Space, add_space
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import listing
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.spaces import Space, add_space
 
 FORMS = ("alias", "plural", "display")
 RESCORE = "Scores from before this are now in `score_history`. `inductdb score` renews them."

@@ -7,15 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store import limits
-from inductdb.store.arguments import TASKS
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.arguments import TASKS
+from inductdb.store.entities.sets import Stimuli, add_set
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import Table
+from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import Table
-from inductdb.store.sets import Stimuli, add_set
 
 ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
 LABELS = {

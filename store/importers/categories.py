@@ -5,18 +5,19 @@ from graphlib import CycleError
 import numpy as np
 import pandas as pd
 
-from inductdb.store import catalogue, limits
-from inductdb.store.bulk import content_digest, copy_frame
-from inductdb.store.database import Database
+from inductdb.store import limits
+from inductdb.store.db.bulk import content_digest, copy_frame
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.taxonomies import contents_of
 from inductdb.store.errors import InputError
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.aliases import RESCORE
 from inductdb.store.importers.norms import ITEM_HEADERS, REMARKS
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import singulars
+from inductdb.store.language.names import singulars
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import Table
-from inductdb.store.taxonomies import contents_of
 
 SCORED_WITHOUT = """
 SELECT true FROM store.named_models JOIN store.labels USING (id)

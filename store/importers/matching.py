@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inductdb.store import catalogue, limits
-from inductdb.store.bulk import frame
-from inductdb.store.catalogue import Entry
-from inductdb.store.database import Database
+from inductdb.store import limits
+from inductdb.store.db.bulk import frame
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.sets import MARK, MARK_COLUMN, arguments_of, stimuli_mark
 from inductdb.store.errors import InputError
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.stated import (
     PARTS,
     first_conflict,
@@ -20,8 +23,6 @@ from inductdb.store.importers.stated import (
     spellings,
     stated_arguments,
 )
-from inductdb.store.reading.table import Table
-from inductdb.store.sets import MARK, MARK_COLUMN, arguments_of, stimuli_mark
 
 ROWS = """
 SELECT id, coalesce(argument_id, -choice_id) AS shows,

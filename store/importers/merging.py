@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from inductdb.store import exclusions
-from inductdb.store.bulk import copy_numbers, read_numbers
-from inductdb.store.database import Database
+from inductdb.store.db.bulk import copy_numbers, read_numbers
+from inductdb.store.db.database import Database
+from inductdb.store.entities import exclusions
+from inductdb.store.entities.versions import carry_responses, same_rows
 from inductdb.store.errors import InputError
 from inductdb.store.importers.matching import SetIndex, Versions
-from inductdb.store.versions import carry_responses, same_rows
 
 KEY = ["position", "participant", "repeat"]
 TYPES: dict[str, type] = {

@@ -5,16 +5,17 @@ import math
 import numpy as np
 import pandas as pd
 
-from inductdb.store import catalogue, limits
-from inductdb.store.database import Database
+from inductdb.store import limits
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.space import add_matrix, add_space
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.aliases import RESCORE, read_aliases
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import Table
-from inductdb.store.spaces import add_matrix, add_space
 
 ITEM_HEADERS = ("item", "concept", "name", "word")
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "source", "id", "plural")

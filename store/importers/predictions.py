@@ -4,21 +4,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inductdb.store.arguments import FIELDS
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.arguments import FIELDS
+from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.versions import carry_scores, imported_models, same_rows, store_scores
 from inductdb.store.errors import InputError, listing
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.arguments import (
     ARGUMENT_HEADER,
     argument_columns,
     read_argument_columns,
 )
 from inductdb.store.importers.matching import Match, SetIndex, Versions
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import fold
+from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import Table
-from inductdb.store.versions import carry_scores, imported_models, same_rows, store_scores
 
 NOT_MODELS = [
     "id",

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store.errors import InputError, listing
+from inductdb.store.formats.numbers import MISSING
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.matching import SetIndex
 from inductdb.store.importers.norms import TOTALS
-from inductdb.store.names import fold
-from inductdb.store.reading.numbers import MISSING
-from inductdb.store.reading.table import Table
+from inductdb.store.language.names import fold
 
 PARTICIPANTS = (
     *("participant", "participant id", "subject id", "subject", "response id"),

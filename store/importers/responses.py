@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import header_key
 from inductdb.store.importers.matching import Match, SetIndex, Versions
 from inductdb.store.importers.merging import KEY, add_responses, stored_responses
 from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile, data_rows
-from inductdb.store.importers.summary import Summary
-from inductdb.store.participants import pseudonyms
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import header_key
 
 ANSWER = [*KEY, "value"]
 

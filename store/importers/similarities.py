@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.spaces.space import add_matrix, add_space
+from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
+from inductdb.store.formats.reader import Source, read_table
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.norms import check_size, wide
-from inductdb.store.importers.summary import Summary
 from inductdb.store.progress import progress
-from inductdb.store.reading.reader import Source, read_table
-from inductdb.store.reading.table import Table
-from inductdb.store.spaces import add_matrix, add_space
 
 
 @progress("Importing")

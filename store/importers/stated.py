@@ -8,10 +8,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from inductdb.store.formats.numbers import MISSING
+from inductdb.store.formats.table import Table
 from inductdb.store.importers.arguments import MOST_OPTIONS, split_premises
-from inductdb.store.names import fold, singulars
-from inductdb.store.reading.numbers import MISSING
-from inductdb.store.reading.table import Table
+from inductdb.store.language.names import fold, singulars
 
 PARTS = ["premises", "conclusion", "property"]
 NOTHING = {*MISSING.to_pylist(), "-", "\u2013", "\u2014"}

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from psycopg.types.multirange import Int8Multirange
 
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
 from inductdb.store.jobs.routing import SUITS
 
 MOST_FAILURES = 5

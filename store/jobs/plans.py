@@ -7,8 +7,8 @@ from typing import Any
 from psycopg.types.multirange import Int8Multirange
 from psycopg.types.range import Int8Range
 
-from inductdb.store.arguments import within
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.arguments import within
 from inductdb.store.jobs.routing import Needs
 
 PREDICTIONS = {

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from inductdb.store.bulk import frame
-from inductdb.store.database import Database
+from inductdb.store.db.bulk import frame
+from inductdb.store.db.database import Database
 from inductdb.store.errors import NotFoundError
 from inductdb.store.jobs.routing import SUITS
 

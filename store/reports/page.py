@@ -14,8 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from inductdb.store.errors import unknown
-from inductdb.store.folders import filling
-from inductdb.store.output import cell_text, replacing, write_table
+from inductdb.store.formats.folders import filling
+from inductdb.store.formats.writer import cell_text, replacing, write_table
 from inductdb.store.progress import progress
 from inductdb.store.reports.figures import STYLE
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from inductdb.store.stimuli.likeness import Indices
+from inductdb.store.entities.likeness import Indices
 from inductdb.store.stimuli.materials import Category
 from inductdb.store.stimuli.pairs import Pairs, sampled
 

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store import limits
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.likeness import Indices
+from inductdb.store.entities.sets import Stimuli, add_set, argument_table
+from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.importers.summary import Summary
-from inductdb.store.names import Vocabulary, fold, several, tidy
+from inductdb.store.language.names import Vocabulary, fold, several, tidy
 from inductdb.store.progress import progress
-from inductdb.store.sets import Stimuli, add_set, argument_table
-from inductdb.store.stimuli.likeness import Indices
 from inductdb.store.stimuli.materials import Materials
 from inductdb.store.stimuli.pairs import Pairs
 from inductdb.store.stimuli.registry import EFFECTS, Effect
-from inductdb.store.taxonomies import Taxonomy
 
 DEFAULT_ROWS = 200
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities.likeness import Indices, Likeness
+from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError, NoVectorError
-from inductdb.store.spaces import Matrix, Space
 from inductdb.store.stimuli.kinds import Kinds
-from inductdb.store.stimuli.likeness import Indices, Likeness
-from inductdb.store.taxonomies import Taxonomy
 
 Mask = NDArray[np.bool_]
 TYPICAL_MEMBERS = 10

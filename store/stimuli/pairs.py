@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from inductdb.store.stimuli.likeness import Indices
+from inductdb.store.entities.likeness import Indices
 from inductdb.store.stimuli.materials import Mask
 
 FIRST_DRAW, LARGEST_DRAW = 4096, 2**19

@@ -17,7 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 from inductdb import store, workers
-from inductdb.store.starter import WORLD, import_starter
+from inductdb.store.datasets.starter import WORLD, import_starter
 from tests.helpers import arguments, local_server, norms, save
 
 FOLDER = Path(__file__).parent

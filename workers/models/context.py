@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from inductdb.store.spaces import Matrix
-from inductdb.workers.arguments import Floats, Indices
-from inductdb.workers.items import Items
-from inductdb.workers.products import chunks
-from inductdb.workers.vector_model import Block, VectorModel
+from inductdb.store.entities.spaces.space import Matrix
+from inductdb.workers.modelling.items import Items
+from inductdb.workers.modelling.products import chunks
+from inductdb.workers.modelling.scores import Floats, Indices
+from inductdb.workers.modelling.vector_model import Block, VectorModel
 
 EPSILON = 0.001
 

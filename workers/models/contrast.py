@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from inductdb.workers.arguments import Floats
-from inductdb.workers.items import Items
-from inductdb.workers.vector_model import Block, Unscorable, VectorModel
+from inductdb.workers.modelling.items import Items
+from inductdb.workers.modelling.scores import Floats
+from inductdb.workers.modelling.vector_model import Block, Unscorable, VectorModel
 
 
 class Contrast(VectorModel):

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inductdb.store.assets import Fit
+from inductdb.store.entities.assets import Fit
+from inductdb.store.entities.inputs import Inputs
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError
-from inductdb.store.inputs import Inputs
 from inductdb.store.jobs.routing import Needs
-from inductdb.store.spaces import Space
-from inductdb.workers.arguments import Arguments, Floats, Indices, Scores
-from inductdb.workers.model import Model
-from inductdb.workers.specs import Built, build
+from inductdb.workers.modelling.model import Model
+from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores
+from inductdb.workers.modelling.specs import Built, build
 
 
 class Fitted(Model):

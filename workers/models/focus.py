@@ -3,13 +3,13 @@
 import numpy as np
 from pydantic import Field
 
-from inductdb.store.spaces import Matrix
-from inductdb.workers.arguments import Floats
-from inductdb.workers.items import Items
+from inductdb.store.entities.spaces.space import Matrix
+from inductdb.workers.modelling.items import Items
+from inductdb.workers.modelling.products import Products
+from inductdb.workers.modelling.scores import Floats
+from inductdb.workers.modelling.vector_model import Block
 from inductdb.workers.models.context import Context
 from inductdb.workers.models.overlap import overlap
-from inductdb.workers.products import Products
-from inductdb.workers.vector_model import Block
 
 FIRST_RANK = 10
 

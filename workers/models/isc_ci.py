@@ -10,13 +10,13 @@ import pandas as pd
 from pydantic import model_validator
 from safetensors.numpy import load_file
 
-from inductdb.store.assets import Network
-from inductdb.store.database import Database
-from inductdb.store.spaces import Matrix, Space
-from inductdb.workers.arguments import Arguments, Floats, Indices, distinct_rows
-from inductdb.workers.items import Items, Lexicon
-from inductdb.workers.products import chunks
-from inductdb.workers.vector_model import Block, VectorModel
+from inductdb.store.db.database import Database
+from inductdb.store.entities.assets import Network
+from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.workers.modelling.items import Items, Lexicon
+from inductdb.workers.modelling.products import chunks
+from inductdb.workers.modelling.scores import Arguments, Floats, Indices, distinct_rows
+from inductdb.workers.modelling.vector_model import Block, VectorModel
 
 Weights = dict[str, Floats]
 

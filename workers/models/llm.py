@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from inductdb.store import servers
-from inductdb.store.assets import Prompt
-from inductdb.store.catalogue import digest_of
-from inductdb.store.database import Database
-from inductdb.store.inputs import Inputs
+from inductdb.store.db.database import Database
+from inductdb.store.entities import servers
+from inductdb.store.entities.assets import Prompt
+from inductdb.store.entities.catalogue import digest_of
+from inductdb.store.entities.inputs import Inputs
+from inductdb.store.importers.prompts import keep_replies, stored_replies
 from inductdb.store.jobs.routing import Needs
-from inductdb.store.prompts import keep_replies, stored_replies
-from inductdb.workers.arguments import Argument, Arguments, Floats, Indices, Scores, groups
-from inductdb.workers.endpoints import Client, NoAnswer, read_masses, read_rating
-from inductdb.workers.model import Model, logit
-from inductdb.workers.text_model import TextModel
+from inductdb.workers.backends.endpoints import Client, NoAnswer, read_masses, read_rating
+from inductdb.workers.modelling.model import Model, logit
+from inductdb.workers.modelling.scores import Argument, Arguments, Floats, Indices, Scores, groups
+from inductdb.workers.modelling.text_model import TextModel
 
 if TYPE_CHECKING:
     import torch
 
-    from inductdb.workers.neural.continuations import LanguageModel
+    from inductdb.workers.backends.neural.continuations import LanguageModel
 
 Answers = dict[str, list[str]]
 Outcome = dict[str, float] | NoAnswer
@@ -232,6 +232,6 @@ def _load(
     source: str, revision: str | None, weights: str, device: "torch.device"
 ) -> "LanguageModel":
     """`weights` is for the cache, which must not take a folder's new weights for its old ones."""
-    from inductdb.workers.neural.continuations import LanguageModel
+    from inductdb.workers.backends.neural.continuations import LanguageModel
 
     return LanguageModel(source, device, revision=revision)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from inductdb.store.errors import InputError, listing
-from inductdb.store.sentences import sentence
-from inductdb.workers.arguments import Arguments, Scores
-from inductdb.workers.neural.tokens import Ragged
-from inductdb.workers.text_model import TextModel
+from inductdb.store.language.sentences import sentence
+from inductdb.workers.backends.neural.tokens import Ragged
+from inductdb.workers.modelling.scores import Arguments, Scores
+from inductdb.workers.modelling.text_model import TextModel
 
 if TYPE_CHECKING:
-    from inductdb.workers.neural.engine import Classifier
-    from inductdb.workers.neural.hardware import Hardware
+    from inductdb.workers.backends.neural.engine import Classifier
+    from inductdb.workers.backends.neural.hardware import Hardware
 
 
 class Entailment(TextModel):
@@ -53,7 +53,7 @@ def _load(
 
     `weights` is for the cache, which must not take a folder's new weights for its old ones.
     """
-    from inductdb.workers.neural.engine import Classifier
+    from inductdb.workers.backends.neural.engine import Classifier
 
     classifier = Classifier.load(source, hardware, revision=revision)
     labels = classifier.config.id2label

@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from inductdb.store.assets import Embedding
-from inductdb.workers.arguments import Floats
-from inductdb.workers.embeddings import Relevance
-from inductdb.workers.products import Products
-from inductdb.workers.vector_model import Block, CosineModel, Unscorable
+from inductdb.store.entities.assets import Embedding
+from inductdb.workers.backends.embeddings import Relevance
+from inductdb.workers.modelling.products import Products
+from inductdb.workers.modelling.scores import Floats
+from inductdb.workers.modelling.vector_model import Block, CosineModel, Unscorable
 
 SHARPNESS = 0.2
 

@@ -7,11 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from inductdb.store.taxonomies import Taxonomy
-from inductdb.workers.arguments import Arguments, Floats, Indices, Scores, distinct_rows, groups
-from inductdb.workers.items import Items
-from inductdb.workers.products import BLOCK_CELLS, chunks
-from inductdb.workers.vector_model import Block, CosineModel
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.workers.modelling.items import Items
+from inductdb.workers.modelling.products import BLOCK_CELLS, chunks
+from inductdb.workers.modelling.scores import (
+    Arguments,
+    Floats,
+    Indices,
+    Scores,
+    distinct_rows,
+    groups,
+)
+from inductdb.workers.modelling.vector_model import Block, CosineModel
 
 
 class SimilarityCoverage(CosineModel):

@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field
 from safetensors.numpy import save
 
-from inductdb.store import catalogue, files
-from inductdb.store.catalogue import Entry
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue, files
+from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError
-from inductdb.store.names import feature_text
+from inductdb.store.language.names import feature_text
 from inductdb.store.progress import progress
-from inductdb.store.spaces import Space
-from inductdb.workers.machine import Machine, require_torch
+from inductdb.workers.backends.machine import Machine, require_torch
 from inductdb.workers.training.recipe import Recipe
 
 CUT_OFF, FEWEST_OWNERS = 0.75, 4
@@ -31,7 +31,7 @@ class IscCiRecipe(Recipe):
 
     def train(self, db: Database, machine: Machine, owner: str) -> Callable[[], Entry]:
         require_torch()
-        from inductdb.workers.neural.episodes import train_network
+        from inductdb.workers.backends.neural.episodes import train_network
 
         space = Space.open(db, self.space)
         space.require_non_negative("isc-ci")

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from inductdb.store.catalogue import Entry
-from inductdb.store.database import Database
-from inductdb.workers.machine import Machine
+from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import Entry
+from inductdb.workers.backends.machine import Machine
 
 
 class Recipe(BaseModel):

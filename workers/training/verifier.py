@@ -9,16 +9,16 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from inductdb.store import files
-from inductdb.store.catalogue import Entry, digest_of
-from inductdb.store.database import Database
+from inductdb.store.db.database import Database
+from inductdb.store.entities import files
+from inductdb.store.entities.catalogue import Entry, digest_of
+from inductdb.store.entities.spaces.space import Space, add_matrix, add_space
 from inductdb.store.errors import InputError
-from inductdb.store.names import feature_text, fold, without_sense
+from inductdb.store.language.names import feature_text, fold, without_sense
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
-from inductdb.store.spaces import Space, add_matrix, add_space
-from inductdb.workers.machine import Machine
-from inductdb.workers.neural.lessons import Lessons, Norms
+from inductdb.workers.backends.machine import Machine
+from inductdb.workers.backends.neural.lessons import Lessons, Norms
 from inductdb.workers.training.recipe import Recipe
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -59,8 +59,8 @@ class VerifierRecipe(Recipe):
         hardware = machine.hardware
         import torch
 
-        from inductdb.workers.neural import pretrained
-        from inductdb.workers.neural.finetune import FineTuning
+        from inductdb.workers.backends.neural import pretrained
+        from inductdb.workers.backends.neural.finetune import FineTuning
 
         lists = [Space.open(db, name) for name in self.features]
         features = list(dict.fromkeys(feature_text(f) for space in lists for f in space.features))

@@ -1,0 +1,1 @@
+"""Looking at the store: SQL, lists, details and exported tables."""

@@ -1,0 +1,108 @@
+"""What the store holds: lists, and the details of one name."""
+
+import numpy as np
+import pandas as pd
+
+from inductdb.store.db.bulk import frame
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
+from inductdb.store.entities.inputs import hide_outdated
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.errors import NoVectorError, listing, unknown
+from inductdb.store.language.names import Unmatched, feature_text, fold
+from inductdb.store.progress import progress
+
+IS_DEFAULT = "(e.kind, e.name) IN (SELECT kind, name FROM store.defaults) AS default"
+MADE = "e.owner, e.created_at::date::text AS created"
+LISTS = {
+    "sets": f"""
+        SELECT name, version, (details ->> 'arguments')::int AS arguments,
+            (details ->> 'choices')::int AS choices,
+            (SELECT count(*) FROM store.set_responses WHERE entry_id = e.id AND NOT excluded)
+                AS responses, {MADE}
+        FROM store.newest e WHERE kind = 'set' ORDER BY name""",
+    "spaces": f"""
+        SELECT name, version, m.kind,
+            (SELECT count(*) FROM store.vectors WHERE matrix_id = m.id) AS items,
+            cardinality(features) AS features, scale, threshold, {IS_DEFAULT}, {MADE}
+        FROM store.newest e JOIN store.spaces ON entry_id = e.id
+        JOIN store.matrices m ON m.id = matrix_id ORDER BY name""",
+    "taxonomies": f"""
+        SELECT name, version, counts.*, {IS_DEFAULT}, {MADE} FROM store.newest e, LATERAL (
+            SELECT count(DISTINCT category) AS categories, count(*) AS memberships,
+                count(typicality) AS typicality_ratings
+            FROM store.memberships WHERE entry_id = e.id
+        ) counts WHERE kind = 'taxonomy' ORDER BY name""",
+    "assets": f"""
+        SELECT kind, name, version, {IS_DEFAULT}, {MADE} FROM store.newest e
+        WHERE kind NOT IN ('set', 'space', 'taxonomy') ORDER BY kind, name""",
+    "models": f"""
+        SELECT model, fingerprint, current, {MADE} FROM store.named_models e ORDER BY model, id""",
+    "views": """
+        SELECT relname::text AS view, obj_description(c.oid) AS description,
+            string_agg(attname, ', ' ORDER BY attnum) AS columns
+        FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+        WHERE relkind = 'v' AND relnamespace = 'public'::regnamespace GROUP BY c.oid ORDER BY 1""",
+}
+
+
+def stored(db: Database, what: str) -> pd.DataFrame:
+    """The store's `sets`, `spaces`, `taxonomies`, `assets`, `models` or `views`."""
+    if what not in LISTS:
+        raise unknown("list", what, LISTS)
+    hide_outdated(db)
+    return frame(db, LISTS[what])
+
+
+@progress("Reading")
+def show(db: Database, name: str, *, space: str | None = None, top: int = 10) -> pd.DataFrame:
+    """The facts about all that has this name. For an item: its features and nearest items."""
+    entries = [] if space else [e for k in HOW_TO_ADD if (e := catalogue.lookup(db, k, name))]
+    facts = [(entry.kind, *fact) for entry in entries for fact in _facts(db, entry)]
+    hide_outdated(db)
+    models = db.rows("SELECT * FROM store.named_models WHERE model = %s AND current", [name])
+    facts += [("model", key, getattr(m, key)) for m in models for key in ("spec", "fingerprint")]
+    if facts:
+        return pd.DataFrame(facts, columns=["kind", "fact", "value"]).astype("str")
+    names = db.column("SELECT name FROM store.newest")
+    if not (space or catalogue.default_name(db, "space")):
+        raise unknown("name", name, names)
+    try:
+        return _item(Space.open(db, space), fold(name), top)
+    except Unmatched as reason:
+        raise unknown("name", name, names, f"As an item, {reason}.") from None
+
+
+def _facts(db: Database, entry: Entry) -> list[tuple[str, object]]:
+    made = db.row(f"SELECT {MADE} FROM store.entries e WHERE id = %s", [entry.id])
+    facts = {"name": entry.pinned_name, "digest": entry.digest} | made._asdict()
+    if entry.kind == "space":
+        space = Space.open(db, entry.pinned_name)
+        facts |= {"holds": space.kind, "items": len(space.items()), "features": len(space.features)}
+        facts |= {"scale": space.scale, "threshold": space.threshold}
+    for key, value in entry.details.items():
+        if key == "covariates":
+            value = [name for name, _ in value]
+        if isinstance(value, dict):
+            value = listing(value if key == "files" else (f"{k}={v}" for k, v in value.items()), 20)
+        facts[key] = listing(value) if isinstance(value, list) else value
+    return [(key, value) for key, value in facts.items() if value not in ("", None)]
+
+
+def _item(space: Space, name: str, top: int) -> pd.DataFrame:
+    item, items = space.vocabulary().match(name), space.items()
+    if item not in items:
+        raise NoVectorError(
+            f"{space.entry.name} has no vector for {item!r} yet. Scoring computes it."
+        )
+    values = space.values(items)
+    own = pd.Series(values[items.index(item)], map(feature_text, space.features), float)
+    if space.kind == "similarities":
+        parts = {"similar item": own.drop(item)}
+    else:
+        lengths = np.linalg.norm(values, axis=1) * np.linalg.norm(own)
+        cosines = values @ own.to_numpy(np.float32) / np.where(lengths > 0, lengths, 1)
+        parts = {"feature": own[own > 0], "near item": pd.Series(cosines, items, float).drop(item)}
+    best = {kind: part.nlargest(top) for kind, part in parts.items()}
+    return pd.concat(best, names=["kind", "name"]).reset_index(name="value")

@@ -1,0 +1,1 @@
+"""PostgreSQL itself: the connection, the embedded server, the schema and its migration."""

@@ -1,0 +1,199 @@
+"""The connection to a store."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote, urlencode
+
+import psycopg
+from psycopg import pq, sql
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.rows import namedtuple_row
+
+from inductdb.store.db.embedded import EmbeddedServer
+from inductdb.store.errors import InductDBError, UnreachableError
+from inductdb.store.progress import log
+from inductdb.store.settings import settings
+
+REVISION = "0002"
+"""The newest migration. Revisions are numbered, so that a client can tell newer from older."""
+
+Query = str | sql.SQL | sql.Composed
+Values = Sequence[Any] | Mapping[str, Any] | None
+
+
+class Database:
+    """A store. Each thread gets its own connection, which is opened again after a failure."""
+
+    def __init__(self, url: str | None = None, home: Path | str | None = None) -> None:
+        configured = settings()
+        if url is None and home is None and configured.url:
+            url = configured.url.get_secret_value()
+        self._url = url and url.replace("postgresql+psycopg://", "postgresql://", 1)
+        self.server = None if url else EmbeddedServer(Path(home or configured.home))
+        self._local = threading.local()
+
+    @property
+    def url(self) -> str:
+        """The address for psql, pandas or R. Asking for it starts the embedded server."""
+        return self.server.start() if self.server else str(self._url)
+
+    @property
+    def public_url(self) -> str:
+        """The address without a lab's password, which clients can get from `~/.pgpass`."""
+        options = conninfo_to_dict(self.url)
+        public = {key: value for key, value in options.items() if "password" not in key}
+        if self.server or public == options:
+            return self.url
+        user, database = (quote(str(public.pop(key, "")), safe="") for key in ("user", "dbname"))
+        return f"postgresql://{user}@/{database}?{urlencode(public, quote_via=quote)}"
+
+    @property
+    def connection(self) -> psycopg.Connection[Any]:
+        current: psycopg.Connection[Any] | None = getattr(self._local, "connection", None)
+        # Reconnecting inside a transaction would commit its second half alone.
+        if current is None or (current.closed and not self.in_transaction):
+            current = self._local.connection = self.open_connection()
+            current.autocommit = True
+            current.row_factory = namedtuple_row
+            current.execute("SET jit = off; SET cursor_tuple_fraction = 1")
+        return current
+
+    def open_connection(self) -> psycopg.Connection[Any]:
+        """A connection of the caller's own."""
+        try:
+            return psycopg.connect(self._conninfo(), client_encoding="utf8")
+        except psycopg.OperationalError as error:
+            raise UnreachableError(
+                f"Cannot reach the database: {str(error).splitlines()[0]}\n"
+                "Check INDUCTDB_URL and that the server runs, or unset it to use the embedded one."
+            ) from None
+
+    def answers(self) -> bool:
+        """Whether the server is up, even if it would refuse this login."""
+        down = (pq.Ping.REJECT, pq.Ping.NO_RESPONSE)
+        return pq.PGconn.ping(self._conninfo().encode()) not in down
+
+    def _conninfo(self) -> str:
+        url = self.url
+        # libpq quotes a malformed address in its errors, and a piece of a password with it.
+        try:
+            options = conninfo_to_dict(url)
+            if url.partition("?")[0].count("@") > 1 or "@" in str(options.get("dbname")):
+                raise ValueError
+        except (psycopg.ProgrammingError, ValueError):
+            raise UnreachableError(
+                "INDUCTDB_URL is not a PostgreSQL address. Write it as "
+                "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @, / or % in the "
+                "password as %40, %2F or %25."
+            ) from None
+        defaults: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 30}
+        return make_conninfo("", **defaults | options)
+
+    @property
+    def in_transaction(self) -> bool:
+        return bool(getattr(self._local, "in_transaction", False))
+
+    @contextmanager
+    def transaction(self, rollback: bool = False) -> Iterator[None]:
+        """All or nothing. No migration runs meanwhile, and none has run since this client's."""
+        outermost = not self.in_transaction
+        with self.connection.transaction(force_rollback=rollback):
+            self._local.in_transaction = True
+            try:
+                if outermost:
+                    self.execute("SELECT pg_advisory_xact_lock_shared(hashtext('migration'))")
+                    self.check_revision()
+                yield
+            finally:
+                self._local.in_transaction = not outermost
+
+    def lock(self, name: str) -> None:
+        """Wait for a lab-wide lock, and hold it until the transaction ends."""
+        self.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [name])
+
+    def execute(self, query: Query, values: Values = None) -> psycopg.Cursor[Any]:
+        # Never prepared: the right plan for a set of ten rows is wrong for one of ten million.
+        return self.connection.execute(query, values, prepare=False)
+
+    def rows(self, query: Query, values: Values = None) -> list[Any]:
+        return self.execute(query, values).fetchall()
+
+    def row(self, query: Query, values: Values = None) -> Any:
+        return self.execute(query, values).fetchone()
+
+    def column(self, query: Query, values: Values = None) -> list[Any]:
+        return [row[0] for row in self.rows(query, values)]
+
+    def value(self, query: Query, values: Values = None) -> Any:
+        row = self.row(query, values)
+        return row[0] if row else None
+
+    def revision(self) -> str | None:
+        if not self.value("SELECT to_regclass('store.alembic_version')"):
+            return None
+        found: str | None = self.value("SELECT version_num FROM store.alembic_version")
+        return found
+
+    def check_revision(self) -> None:
+        found = self.revision()
+        if found is None:
+            raise InductDBError("This database holds no store yet. Run `inductdb db upgrade`.")
+        if found < REVISION:
+            raise InductDBError(
+                f"The database (format {found}) is older than this InductDB (format {REVISION}). "
+                "Upgrade the database: an admin runs `inductdb db upgrade`."
+            )
+        if found > REVISION:
+            raise InductDBError(
+                f"The database (format {found}) is newer than this InductDB (format {REVISION}). "
+                "Upgrade your client: install the lab's version of InductDB."
+            )
+
+    def close(self) -> None:
+        """Close this thread's connection."""
+        if current := vars(self._local).pop("connection", None):
+            current.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def connect(
+    url: str | None = None, home: Path | str | None = None, *, wait: bool = False
+) -> Database:
+    """Open the store at `url` or in the folder `home`; by default, the one in the settings.
+
+    With `wait`, a server that is down is waited for. One that refuses the login is not.
+    """
+    db, refused = Database(url, home), False
+    while True:
+        try:
+            return _opened(db)
+        except (UnreachableError, psycopg.OperationalError):
+            # It may have come up since, so only a second failure of a live server is a refusal.
+            if not wait or ((up := db.answers()) and refused):
+                raise
+            refused = up
+        if not refused:
+            log.warning("The database does not answer. Waiting for it.")
+            while not db.answers():
+                time.sleep(1)
+
+
+def _opened(db: Database) -> Database:
+    from inductdb.store.entities.inputs import hide_outdated
+
+    if db.server and db.revision() is None:
+        from inductdb.store.db.migrate import upgrade
+
+        upgrade(db)
+    db.check_revision()
+    hide_outdated(db)
+    return db

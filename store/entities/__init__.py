@@ -1,0 +1,1 @@
+"""What the store holds, with a file for each kind of thing."""

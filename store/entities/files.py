@@ -1,0 +1,70 @@
+"""Weights and other files, kept in Postgres so that workers need no shared disk."""
+
+import hashlib
+import io
+import tempfile
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import digest_of
+from inductdb.store.errors import InductDBError
+from inductdb.store.settings import settings
+
+PART_BYTES = 16 * 2**20
+
+
+def put(db: Database, content: bytes | Path) -> str:
+    """Store a file under the SHA-256 of its content, which is returned."""
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(0)
+        with db.transaction():
+            db.lock(f"file {digest}")
+            if not db.value("SELECT true FROM store.files WHERE digest = %s LIMIT 1", [digest]):
+                for part, data in enumerate(iter(lambda: file.read(PART_BYTES), b"")):
+                    db.execute(
+                        "INSERT INTO store.files (digest, part, data) VALUES (%s, %s, %b)",
+                        [digest, part, data],
+                    )
+    return digest
+
+
+def get(db: Database, digest: str) -> bytes:
+    buffer = io.BytesIO()
+    _download(db, digest, buffer)
+    return buffer.getvalue()
+
+
+def put_folder(db: Database, folder: Path) -> dict[str, str]:
+    """Store a folder's files, and return the digest of each by name."""
+    return {path.name: put(db, path) for path in sorted(folder.iterdir()) if path.is_file()}
+
+
+def local_folder(db: Database, files: Mapping[str, str]) -> Path:
+    """A folder in this machine's cache that holds the stored files."""
+    folder = settings().cache / "weights" / digest_of(dict(files))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, digest in files.items():
+        if not (path := folder / Path(name).name).exists():
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                with (draft := Path(scratch, "draft")).open("wb") as file:
+                    _download(db, digest, file)
+                draft.replace(path)
+    return folder
+
+
+def _download(db: Database, digest: str, file: BinaryIO) -> None:
+    check = hashlib.sha256()
+    query = "SELECT data FROM store.files WHERE (digest, part) = (%s, %s)"
+    for part in count():
+        if check.hexdigest() == digest:
+            return
+        if not (row := db.connection.execute(query, [digest, part], binary=True).fetchone()):
+            raise InductDBError(
+                f"The stored file {digest} is missing or damaged. Restore a backup."
+            )
+        check.update(row.data)
+        file.write(row.data)

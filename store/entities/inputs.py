@@ -1,0 +1,78 @@
+"""What a model reads from outside the store: a folder of weights, a plug-in's code, a server.
+
+Postgres cannot see these change. So a label records them, and each client compares them with what
+its own machine has before it reads any score.
+"""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import digest_of
+from inductdb.store.entities.servers import local_server
+from inductdb.store.settings import settings
+
+Inputs = dict[str, str]
+"""From `file PATH` to its digest, and from `server ENDPOINT` to that server."""
+
+CHECKPOINT_FILES = (".json", ".safetensors", ".txt", ".model", ".jinja")
+REMEMBERED_BYTES, SETTLED_SECONDS = 2**20, 2
+
+
+def path_digest(path: Path) -> str | None:
+    """The digest of a file, or of a folder's checkpoint. None if this machine cannot read it."""
+    try:
+        if path.is_dir():
+            files = (file for file in path.iterdir() if file.suffix in CHECKPOINT_FILES)
+            return digest_of({file.name: _file_digest(file) for file in files if file.is_file()})
+        return _file_digest(path) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def _file_digest(path: Path) -> str:
+    """Weights run to gigabytes, so a large file's digest is kept until the file is touched."""
+    status = path.stat()
+    state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    note = settings().cache / "digests" / digest_of(str(path.resolve()), state)
+    with suppress(OSError):
+        if digest := note.read_text():
+            return digest
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if status.st_size > REMEMBERED_BYTES and time.time() - status.st_ctime > SETTLED_SECONDS:
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(digest)
+    return digest
+
+
+def hide_outdated(db: Database) -> None:
+    """Take labels whose inputs differ on this machine out of the current views.
+
+    That holds for this connection. A user's own labels are also marked for everyone, so that psql
+    and R see it. Scoring makes a label current again.
+    """
+    labels = db.rows(
+        "SELECT id, inputs FROM store.labels WHERE NOT outdated AND inputs <> '{}'"
+        " AND id IN (SELECT max(id) FROM store.labels GROUP BY label)"
+    )
+    outdated = [
+        label.id
+        for label in labels
+        if any(_now(db, name) not in (None, then) for name, then in label.inputs.items())
+    ]
+    db.execute("SELECT set_config('inductdb.outdated', %s::int[]::text, false)", [outdated])
+    may_mark = "SELECT has_column_privilege('store.labels', 'outdated', 'UPDATE')"
+    if outdated and db.value(may_mark):
+        db.execute(
+            "UPDATE store.labels SET outdated = true WHERE id = ANY (%s) AND owner = session_user",
+            [outdated],
+        )
+
+
+def _now(db: Database, name: str) -> str | None:
+    kind, _, where = name.partition(" ")
+    return path_digest(Path(where)) if kind == "file" else local_server(db, where)

@@ -1,0 +1,1 @@
+"""Spaces. A new kind is a subclass of `Space` here, and a line in `kinds.py`."""

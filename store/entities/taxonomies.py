@@ -1,0 +1,63 @@
+"""Taxonomies: which items and categories belong to which categories, and how typically."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
+from typing import ClassVar, Self
+
+import pandas as pd
+
+from inductdb.store.db.bulk import frame
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import Entry, digest_of
+
+
+@dataclass(eq=False)
+class Taxonomy:
+    """One version of a taxonomy. `memberships` has `item`, `category` and `typicality`."""
+
+    entry_kind: ClassVar[str] = "taxonomy"
+    entry: Entry
+    memberships: pd.DataFrame
+
+    @classmethod
+    def open(cls, db: Database, name: str | None = None) -> Self:
+        entry = catalogue.find(db, cls.entry_kind, name)
+        query = "SELECT item, category, typicality FROM store.memberships WHERE entry_id = %s"
+        memberships = frame(db, query, [entry.id])
+        return cls(entry, memberships.sort_values(["category", "item"], ignore_index=True))
+
+    @cached_property
+    def contents(self) -> dict[str, set[str]]:
+        return contents_of(self.memberships)
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """Each category's items, at any depth, without the categories between."""
+        return {
+            category: sorted(name for name in inside if name not in self.contents)
+            for category, inside in sorted(self.contents.items())
+        }
+
+    @cached_property
+    def items(self) -> list[str]:
+        return sorted(set(self.memberships["item"]) - set(self.contents))
+
+    @property
+    def digest(self) -> str:
+        """Covers membership alone: typicality changes no score."""
+        return digest_of({category: sorted(inside) for category, inside in self.contents.items()})
+
+
+def contents_of(memberships: pd.DataFrame) -> dict[str, set[str]]:
+    """All that each category holds, at any depth. Raises `CycleError` if one holds itself."""
+    direct: dict[str, set[str]] = defaultdict(set)
+    for item, category in zip(memberships["item"], memberships["category"], strict=True):
+        direct[category].add(item)
+    contents: dict[str, set[str]] = {}
+    for name in TopologicalSorter(direct).static_order():
+        if name in direct:
+            contents[name] = direct[name].union(*(contents.get(n, ()) for n in direct[name]))
+    return contents

@@ -1,1 +1,0 @@
-"""Stimulus sets as experiments that participants can run."""

@@ -1,0 +1,197 @@
+"""Arguments as English, for language models and for participants."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Self
+
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.names import Vocabulary, without_sense
+
+BLANK = "have property X"
+MASS_NOUNS = frozenset(
+    [
+        "asparagus",
+        "bacon",
+        "beef",
+        "beer",
+        "bread",
+        "broccoli",
+        "butter",
+        "cauliflower",
+        "celery",
+        "champagne",
+        "cheese",
+        "chocolate",
+        "clothing",
+        "coffee",
+        "cola",
+        "corn",
+        "cutlery",
+        "equipment",
+        "espresso",
+        "flour",
+        "food",
+        "footwear",
+        "fruit",
+        "furniture",
+        "garlic",
+        "gold",
+        "grass",
+        "ham",
+        "honey",
+        "ice",
+        "iron",
+        "jewellery",
+        "jewelry",
+        "juice",
+        "ketchup",
+        "kitchenware",
+        "lemonade",
+        "lettuce",
+        "luggage",
+        "meat",
+        "metal",
+        "milk",
+        "money",
+        "moss",
+        "oil",
+        "parsley",
+        "pasta",
+        "platinum",
+        "pork",
+        "rhubarb",
+        "rice",
+        "salt",
+        "sand",
+        "silver",
+        "soup",
+        "spinach",
+        "steel",
+        "sugar",
+        "tea",
+        "underwear",
+        "water",
+        "wheat",
+        "wine",
+        "wood",
+        "wool",
+        "yoghurt",
+        "yogurt",
+        "cream",
+        "ivy",
+    ]
+)
+# What the public taxonomies mean by some of their headings. `all kitchens` would be rooms.
+CATEGORY_NOUNS = {
+    "kitchen": "kitchen utensil",
+    "living": "living thing",
+    "music": "musical instrument",
+    "reading": "reading material",
+}
+ADVERB = re.compile(r"\w{3,}(?<!pp)(?<!re)(?<!tip)ly|never|always|often|also|sometimes|seldom|only")
+MODALS = [
+    "can",
+    "cannot",
+    "can't",
+    "could",
+    "may",
+    "might",
+    "must",
+    "shall",
+    "should",
+    "will",
+    "won't",
+    "would",
+    "had",
+    "did",
+]
+IRREGULAR = {"are": "is", "have": "has", "do": "does", "were": "was", "go": "goes"}
+IRREGULAR |= {f"{plural}n't": f"{singular}n't" for plural, singular in IRREGULAR.items()}
+
+
+@cache
+def _english() -> Any:
+    import inflect  # Takes a second.
+
+    return inflect.engine()
+
+
+@cache
+def plural(noun: str) -> str:
+    already = not noun.endswith(("ss", "us", "is")) and _english().singular_noun(noun)
+    return noun if already else str(_english().plural_noun(noun))
+
+
+def agree(property: str, many: bool) -> str:
+    """A verb phrase, typed for either number, made to fit its subject."""
+    words = property.rstrip(".").split() or BLANK.split()
+    place = next((n for n, word in enumerate(words) if not ADVERB.fullmatch(word)), 0)
+    verb = words[place].lower()
+    base = {singular: both for both, singular in IRREGULAR.items()}.get(verb) or (
+        verb if verb in IRREGULAR or verb in MODALS else str(_english().plural_verb(verb))
+    )
+    if many or base in MODALS or re.search("[^e]ed$", base):
+        words[place] = base
+    elif base in IRREGULAR:
+        words[place] = IRREGULAR[base]
+    else:
+        words[place] = (
+            re.sub(r"(s|x|z|ch|sh)$", r"\1e", re.sub(r"(?<=[^aeiou])y$", "ie", base)) + "s"
+        )
+    return re.sub(r"\b(its|their)\b", "their" if many else "its", " ".join(words))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A space's plurals and display forms, and which names are categories."""
+
+    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary(()))
+    forms: dict[str, dict[str, str]] = field(default_factory=dict)
+    categories: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, space: Space | None, taxonomy: Taxonomy | None) -> Self:
+        forms: dict[str, dict[str, str]] = {}
+        for form, item, text in space.forms.values if space else ():
+            if form != "alias":
+                forms.setdefault(item, {})[form] = text
+        categories = sorted(taxonomy.contents) if taxonomy else []
+        vocabulary = Vocabulary(forms, space.aliases if space else {}, categories)
+        return cls(vocabulary, forms, frozenset(categories))
+
+    def identity(self) -> list[Any]:
+        return [self.vocabulary.known, self.forms]
+
+    def noun(self, name: str) -> tuple[str, bool]:
+        """A kind of thing as a subject, such as `geese` or `all furniture`, and if it is plural."""
+        item = self.vocabulary.get(name) or name.removeprefix("all ")
+        forms = self.forms.get(item, {})
+        usual = CATEGORY_NOUNS.get(item, item) if item in self.categories else item
+        word = forms.get("display", without_sense(usual))
+        mass = word.lower().split()[-1] in MASS_NOUNS and forms.get("plural", word) == word
+        noun = word if mass else forms.get("plural") or plural(word)
+        general = item in self.categories or name.startswith("all ")
+        return "all " * general + noun, not mass
+
+    def claim(self, names: Sequence[str], property: str) -> str:
+        """`robins and geese have property X`"""
+        nouns = [self.noun(name) for name in names]
+        *rest, last = (noun for noun, _ in nouns)
+        subject = f"{', '.join(rest)} and {last}" if rest else last
+        return f"{subject} {agree(property, many=bool(rest) or nouns[0][1])}"
+
+    def argument(
+        self, premises: Sequence[str], conclusion: str, property: str, similarity: bool
+    ) -> str:
+        """`Robins fly. Therefore, geese fly.`, or `Wasps are like bees.`"""
+        if similarity:
+            return sentence(f"{self.claim(premises, 'are like')} {self.noun(conclusion)[0]}")
+        given, inferred = self.claim(premises, property), self.claim([conclusion], property)
+        return f"{sentence(given)} Therefore, {inferred}."
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,1 @@
+"""Putting a set before participants."""

@@ -1,0 +1,1 @@
+"""What computes for a model: this machine, neural networks, embeddings and endpoints."""

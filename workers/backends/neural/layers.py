@@ -1,0 +1,33 @@
+"""Linear layers at the speed of the hardware."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from inductdb.workers.backends.neural.hardware import Hardware
+
+
+class Dense(torch.nn.Module):
+    """One or more linear layers side by side. For a CPU, oneDNN lays the weights out once."""
+
+    def __init__(self, hardware: Hardware, *layers: Any) -> None:
+        super().__init__()
+
+        def joined(tensors: list[Tensor]) -> Tensor:
+            return torch.cat(tensors).detach().to(hardware.device, hardware.dtype)
+
+        self.weight = joined([layer.weight for layer in layers])
+        self.bias = None if layers[0].bias is None else joined([layer.bias for layer in layers])
+        self.packed = hardware.device.type == "cpu" and hardware.dtype == torch.bfloat16
+        if self.packed:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        if self.packed:
+            after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
+            result: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
+            return result
+        result = functional.linear(x, self.weight, self.bias)
+        return functional.gelu(result) if gelu else result

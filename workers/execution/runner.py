@@ -1,0 +1,172 @@
+"""Running batches. A command in a terminal and a Celery worker both do it here."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+
+import numpy as np
+import psycopg
+
+from inductdb.store.db.database import Database
+from inductdb.store.entities.arguments import read_arguments, read_choices
+from inductdb.store.entities.predictions import write_predictions
+from inductdb.store.entities.spaces.space import Space, write_vectors
+from inductdb.store.errors import InductDBError, UnreachableError
+from inductdb.store.jobs.leases import LONGEST_LEASE, Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.status import list_jobs
+from inductdb.store.progress import log, progress
+from inductdb.store.settings import settings
+from inductdb.workers.backends.machine import Machine
+from inductdb.workers.backends.verifiers import compute_vectors
+from inductdb.workers.modelling.model import Model
+from inductdb.workers.modelling.scores import Arguments
+from inductdb.workers.modelling.specs import build
+from inductdb.workers.training.isc_ci import IscCiRecipe
+from inductdb.workers.training.verifier import VerifierRecipe
+
+DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
+RECIPES = {recipe.kind: recipe for recipe in (VerifierRecipe, IscCiRecipe)}
+Store = Callable[[], object]
+
+
+class Runner:
+    def __init__(self, db: Database, machine: Machine | None = None) -> None:
+        self.db, self.machine = db, machine or Machine()
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.lease_seconds = settings().lease_seconds
+        # Batches that were planned together share a model, and so whatever it has loaded.
+        self._model = lru_cache(maxsize=4)(self._build)
+
+    def run_job(self, job: int) -> None:
+        """Work through a job, and wait for the batches of it that others hold.
+
+        One batch is stored while the next is computed, which keeps Postgres and Python both busy.
+        Inside the caller's transaction no other thread can see the job, so this one does it all.
+        """
+        status, shown = list_jobs(self.db, job).iloc[0], 0
+        with (
+            progress(f"Job {job}", status["total"]) as advance,
+            ThreadPoolExecutor(1) as writer,
+        ):
+            storing: Future[None] = writer.submit(lambda: None)
+            while status["state"] in ("waiting", "running"):
+                advance(status["done"] - shown)
+                shown = status["done"]
+                seconds = LONGEST_LEASE if self.db.in_transaction else self.lease_seconds
+                lease = claim(self.db, self.name, seconds, job)
+                if lease and self.db.in_transaction:
+                    self._run(lease, last_try=True)
+                elif lease:
+                    # Here a failure would only happen again.
+                    with self._attempt(lease, last_try=True), self._renewing(lease):
+                        results = self._compute(lease.batch)
+                        wait([storing])
+                        storing = writer.submit(self._store_apart, lease, *results)
+                elif storing.done():
+                    time.sleep(0.1)
+                else:
+                    storing.result()
+                status = list_jobs(self.db, job).iloc[0]
+        if status["state"] == "failed":
+            raise InductDBError(
+                f"{status['error']}\n{status['failed_batches']} of the batches of job {job} "
+                f"failed. The others are stored, and `inductdb jobs retry {job}` tries again."
+            )
+        if status["state"] != "done":
+            raise InductDBError(f"Job {job} was {status['state']}.")
+
+    def run_next(self) -> bool:
+        """Run one queued batch. False when there is none for this worker."""
+        if lease := claim(self.db, self.name, self.lease_seconds):
+            self._run(lease, last_try=False)
+        return lease is not None
+
+    def _run(self, lease: Lease, last_try: bool) -> None:
+        with self._attempt(lease, last_try):
+            with self._renewing(lease):
+                store, precision = self._compute(lease.batch)
+            with lease.finishing(precision):
+                store()
+
+    def _store_apart(self, lease: Lease, store: Store, precision: str | None) -> None:
+        with self.db, self._attempt(lease, last_try=True), lease.finishing(precision):
+            store()
+
+    @contextmanager
+    def _attempt(self, lease: Lease, last_try: bool) -> Iterator[None]:
+        """Records on the batch whatever goes wrong with it."""
+        try:
+            yield
+        except LeaseLost:
+            log.warning("Batch %d was cancelled or ran out of time here.", lease.batch.id)
+        except DATABASE_DOWN as error:
+            with suppress(*DATABASE_DOWN):
+                lease.fail(str(error), for_good=False)
+        except Exception as error:
+            expected = isinstance(error, InductDBError)
+            if not last_try:
+                log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
+            lease.fail(str(error) if expected else repr(error), for_good=last_try)
+        except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
+            if not self.db.in_transaction:  # Its rollback frees the batch.
+                self.db.close()
+                with suppress(*DATABASE_DOWN):
+                    lease.hand_back()
+            raise
+
+    @contextmanager
+    def _renewing(self, lease: Lease) -> Iterator[None]:
+        finished, abandoned = threading.Event(), threading.Event()
+        self.machine.batch_id, self.machine.abandoned = lease.batch.id, abandoned
+
+        def renew() -> None:
+            with self.db:
+                while not finished.wait(lease.seconds / 4) and not abandoned.is_set():
+                    with suppress(*DATABASE_DOWN):
+                        if not lease.renew():
+                            abandoned.set()
+
+        if not self.db.in_transaction:
+            threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+
+    def _compute(self, batch: Batch) -> tuple[Store, str | None]:
+        """Work outside any transaction. Returns what stores the result, and the precision used."""
+        if batch.work == "training":
+            kind, options = json.loads(batch.spec)
+            return RECIPES[kind](**options).train(self.db, self.machine, batch.owner), None
+        if batch.work == "vectors":
+            logits = compute_vectors(Space.open(self.db, batch.spec), batch.items, self.machine)
+            return (
+                lambda: write_vectors(self.db, batch.matrix_id, batch.items, logits, batch.id),
+                self.machine.hardware.precision,
+            )
+        model = self._model(batch.spec, batch.model_id, batch.created_at)
+        if batch.work == "choices":
+            table = read_choices(self.db, batch.targets)
+            scores = model.choose(Arguments.of(table), np.asarray(table.index.get_level_values(0)))
+        else:
+            table = read_arguments(self.db, batch.targets)
+            scores = model.predict(Arguments.of(table))
+        results = table.index, scores.values, scores.reasons, scores.passing
+        return lambda: write_predictions(self.db, batch, *results), model.computed_in()
+
+    def _build(self, spec: str, model_id: int, planned_at: object) -> Model:
+        built = build(self.db, spec, self.machine)
+        expected = self.db.value("SELECT fingerprint FROM store.models WHERE id = %s", [model_id])
+        if built.record.fingerprint != expected:
+            raise InductDBError(
+                f"On {self.name}, {spec} is not the model that was asked for. "
+                "Install the same version of InductDB, and of any plug-in, on every machine, "
+                "and score again if its weights or code have changed since."
+            )
+        return built.model

@@ -1,0 +1,1 @@
+"""What all models share: their base classes, specs, fingerprints and batching."""

@@ -1,0 +1,95 @@
+"""From the names in arguments to vectors, by way of a space and a taxonomy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import compress
+
+import numpy as np
+
+from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.names import Unmatched, singulars
+from inductdb.workers.modelling.products import Products
+from inductdb.workers.modelling.scores import Indices
+
+
+class Lexicon:
+    """A taxonomy in a space's own names. Members that the space lacks are left out."""
+
+    def __init__(self, space: Space, taxonomy: Taxonomy | None) -> None:
+        self.space = space
+        contents, leaves = (taxonomy.contents, taxonomy.items) if taxonomy else ({}, [])
+        plain = space.vocabulary(words=leaves)
+        own = {name: plain.get(name) for name in leaves}
+        # A category may have a row of its own, as `birds` or as `bird`.
+        members = set(own.values())
+        rows = {name: row for name, row in plain.known.items() if row not in members}
+        self.categories = {
+            name: next((rows[n] for n in (name, *singulars(name)) if n in rows), name)
+            for name in contents
+        }
+        own |= self.categories
+        self.vocabulary = space.vocabulary(contents, leaves)
+        self.rows = None if space.kind == "verifier" else set(space.items())
+        self.contents: dict[str, set[str]] = {}
+        for category, inside in contents.items():
+            names = {found for name in (category, *inside) if (found := own[name])}
+            self.contents.setdefault(str(own[category]), set()).update(names)
+        self.members = {
+            category: sorted(names - self.contents.keys())
+            for category, names in self.contents.items()
+        }
+        self.leaves = sorted({name for names in self.members.values() for name in names})
+
+    def has_row(self, name: str) -> bool:
+        return self.rows is None or name in self.rows
+
+    def resolve(self, name: str) -> str:
+        found = self.vocabulary.match(name)
+        found = self.categories.get(found, found)
+        if not self.has_row(found) and not self.members[found]:
+            raise Unmatched(f"the space has no member of the category {found!r}")
+        return found
+
+
+lexicon_of = lru_cache(maxsize=8)(Lexicon)
+
+
+@dataclass
+class Items:
+    """The vectors that a batch reads: a row of `values` for each of `names`."""
+
+    lexicon: Lexicon
+    names: list[str]
+    values: Matrix
+    featureless: frozenset[str] = frozenset()
+
+    @cached_property
+    def dot(self) -> Products:
+        return Products(self.values)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def find(self, names: Sequence[str]) -> Indices:
+        return np.array([self.places[name] for name in names], np.intp)
+
+
+@lru_cache(maxsize=2)  # Fitting builds a model afresh for each guess at its parameters.
+def load_items(lexicon: Lexicon, names: tuple[str, ...], logits: bool = False) -> Items:
+    """A category without a row of its own is the mean of its members."""
+    read = lexicon.space.stored if logits else lexicon.space.values
+    means = [name for name in names if not lexicon.has_row(name)]
+    rows = sorted(
+        {*names, *(member for name in means for member in lexicon.members[name])} - {*means}
+    )
+    stored = Items(lexicon, rows, read(rows))
+    values = stored.values
+    if means:
+        averages = [values[stored.find(lexicon.members[name])].mean(0, float) for name in means]
+        rows, values = rows + means, np.vstack([values, averages], dtype=np.float32)
+    return Items(
+        lexicon, rows, values, frozenset(compress(rows, np.count_nonzero(values, axis=1) == 0))
+    )

@@ -1,0 +1,164 @@
+"""What every model provides. Its fields are the parameters of its spec."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from inductdb.store.db.database import Database
+from inductdb.store.entities.assets import Asset
+from inductdb.store.entities.inputs import Inputs
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.jobs.routing import Needs
+from inductdb.workers.backends.machine import Machine
+from inductdb.workers.modelling import accumulators
+from inductdb.workers.modelling.plugins import source_digests
+from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores
+
+STORED = (Space, Taxonomy, Asset)
+"""A field of one of these types is given by name, and opened from the store."""
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        validate_default=True,
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+    )
+
+    version: ClassVar[int] = 1
+    """Raise it with any change to the code that could change a score."""
+    probability: ClassVar[bool] = False
+    """Whether scores lie from 0 to 1, so that the accumulators take their logits."""
+    optional_extras: ClassVar[tuple[str, ...]] = ()
+    """Optional stored fields that only let more be scored. Their arrival changes no number."""
+    looked_up_fields: ClassVar[tuple[str, ...]] = ()
+    """Fields that `complete` fills in and `pins` hands to workers. A label has them if typed."""
+    source_files: ClassVar[dict[Path, str]] = {}
+    """For a plug-in, the digests of its source files, as they were when Python read them."""
+
+    direction: Literal["forward", "both"] = "forward"
+    choice: Literal["scores", "accumulators"] = "scores"
+
+    _db: Database = PrivateAttr()
+    _machine: Machine = PrivateAttr()
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        cls.source_files = cls.source_files | source_digests(cls)
+
+    @abstractmethod
+    def score(self, arguments: Arguments) -> Scores:
+        """An argument's score must not depend on what else is in the batch."""
+
+    @classmethod
+    def complete(cls, db: Database, given: dict[str, str]) -> dict[str, str]:
+        """Fill in parameters whose default depends on the others."""
+        return given
+
+    def explain(self, argument: Arguments) -> pd.DataFrame | None:
+        """For one argument, each `feature` and its `share` of the score."""
+        return None
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a score, beside the kind and version. The fingerprint covers it."""
+        return {
+            name: value.digest if isinstance(value, STORED) else value
+            for name, value in self.parameters().items()
+        }
+
+    def pins(self) -> dict[str, str]:
+        """Parameters that were looked up here, and that a worker must not look up afresh."""
+        return {}
+
+    def outside_inputs(self) -> Inputs:
+        """What it reads from outside the store. Its scores are current while that is the same."""
+        return {f"file {path}": digest for path, digest in self.source_files.items()}
+
+    def reads_property(self) -> bool:
+        """If not, each result for a worded property says that it was taken as blank."""
+        return False
+
+    def compares(self) -> bool:
+        """Whether the options of a choice affect each other's scores."""
+        return self.choice == "accumulators"
+
+    def fitted_on(self) -> list[str]:
+        return []
+
+    def sources(self) -> list[int]:
+        """The ids of stored entries that it reads, other than through its own fields."""
+        return []
+
+    def needs(self) -> Needs:
+        return Needs()
+
+    def computed_in(self) -> str | None:
+        """What a neural model computes in. It is recorded with each batch."""
+        return self._machine.hardware.precision if self.needs().gpu else None
+
+    def batch_size(self) -> int:
+        return 10_000
+
+    def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
+        """Verifiers, each with the items that must have a vector before these names are scored."""
+        return []
+
+    def announce(self, count: int) -> str | None:
+        """What the user should know before this many arguments or choices are scored."""
+        return None
+
+    def changed(self, **parameters: float) -> Self:
+        """The same model at other values of its parameters."""
+        model = self.model_validate(self.parameters() | parameters)
+        model._db, model._machine = self._db, self._machine
+        return model
+
+    def predict(self, arguments: Arguments) -> Scores:
+        """`score`, with two-way similarity where it is asked for, and a reason for every gap."""
+        scores = self.score(arguments)
+        if self.direction == "both":
+            rows = np.flatnonzero(arguments.similarity & (arguments.counts() == 1))
+            pairs = arguments.take(rows)
+            turned = replace(
+                pairs, premises=pairs.conclusion[:, None], conclusion=pairs.premises[:, 0]
+            )
+            back = self.score(turned)
+            scores.values[rows] = (scores.values[rows] + back.values) / 2
+            scores.inherit_failures(back, rows)
+        return scores.refuse_rest("the formula has no finite value for this argument")
+
+    def choose(self, options: Arguments, choice: Indices) -> Scores:
+        """Score the options of choices together. Those of one choice are adjacent."""
+        return accumulators.choose(options, choice, self.score, self._evidence)
+
+    def predict_rows(self, arguments: Arguments, choice: Indices) -> Scores:
+        """Score a set's rows as `score` stores them. `choice` numbers the choices, or is -1."""
+        if not self.compares():
+            return self.predict(arguments)
+        scores = Scores.empty(len(arguments))
+        if len(alone := np.flatnonzero(choice < 0)):
+            scores.put(alone, self.predict(arguments.take(alone)))
+        if len(options := np.flatnonzero(choice >= 0)):
+            scores.put(options, self.choose(arguments.take(options), choice[options]))
+        return scores
+
+    def _evidence(self, scores: Floats) -> Floats:
+        return logit(scores) if self.probability else scores
+
+
+def logit(probabilities: Floats) -> Floats:
+    """NaN for what is no probability, such as a negative cosine."""
+    clipped = np.clip(probabilities, 1e-12, 1 - 1e-12)
+    return np.where(probabilities < -1e-6, np.nan, np.log(clipped / (1 - clipped)))

@@ -1,0 +1,54 @@
+"""The source files of a plug-in, which are part of its models' fingerprints."""
+
+import ast
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from inductdb.store.entities.inputs import path_digest
+
+
+def source_digests(model: type) -> dict[Path, str]:
+    """The digest of each file of the package or module that defines a class.
+
+    The modules beside it that it imports count too, unless another distribution installed them.
+    """
+    top = model.__module__.partition(".")[0]
+    file = getattr(sys.modules.get(model.__module__), "__file__", None)
+    if top == "inductdb" or file is None:
+        return {}
+    path = Path(file).absolute()
+    root = path.parents[model.__module__.count(".") + (path.stem == "__init__")]
+    installed = _installed_with(top, path)
+    found: list[Path] = []
+    waiting, seen = [top], {"inductdb"}
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        if installed and name not in installed:
+            continue
+        for source in (*root.glob(f"{name}.py"), *root.glob(f"{name}/**/*.py")):
+            found.append(source)
+            waiting += _imported(source)
+    return {source: digest for source in found if (digest := path_digest(source))}
+
+
+def _installed_with(top: str, path: Path) -> set[str]:
+    """The top-level names of the distribution that installed a file. None if it is editable."""
+    for point in entry_points(group="inductdb.models"):
+        if point.dist and point.module.partition(".")[0] == top:
+            files = point.dist.files or []
+            if path in (Path(str(file.locate())).absolute() for file in files):
+                return {file.parts[0].removesuffix(".py") for file in files}
+    return {top} if "site-packages" in path.parts else set()
+
+
+def _imported(source: Path) -> list[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(source.read_bytes())))
+    except SyntaxError:  # Then nothing imports it.
+        return []
+    names = [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
+    names += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
+    return [name.partition(".")[0] for name in names]

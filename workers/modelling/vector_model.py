@@ -1,0 +1,160 @@
+"""Models that read a space. A subclass writes its formula; names and batching are done here."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import PrivateAttr, model_validator
+
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.names import Unmatched, feature_text
+from inductdb.workers.modelling.items import Items, Lexicon, lexicon_of, load_items
+from inductdb.workers.modelling.model import Model
+from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores, groups
+
+
+class Unscorable(Exception):
+    """Raised by a formula, to give a whole block this reason in place of scores."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Arguments with one property and one number of premises, as indices into `items.values`."""
+
+    items: Items
+    premises: Indices
+    conclusion: Indices
+    property: str
+
+
+class VectorModel(Model):
+    space_settings: ClassVar[tuple[str, ...]] = ("scale", "threshold")
+    """The settings of the space that the formula reads, and so its fingerprint covers."""
+    spaces: ClassVar[tuple[str, ...]] = ("norms", "verifier")
+
+    space: Space
+    taxonomy: Taxonomy | None = None
+
+    _loaded: tuple[list[str], Items] | None = PrivateAttr(None)
+
+    @abstractmethod
+    def formula(self, block: Block) -> Floats:
+        """A score for each argument of the block."""
+
+    def contributions(self, block: Block) -> Floats | None:
+        """For a block of one argument, what each feature adds to its score."""
+        return None
+
+    def background(self) -> list[str]:
+        """Items that the formula reads, whatever the arguments are."""
+        return []
+
+    def objection(self, name: str) -> str | None:
+        """Why an item that has a vector still cannot be scored."""
+        return None
+
+    @model_validator(mode="after")
+    def _check_space(self) -> Self:
+        if self.space.kind not in self.spaces:
+            raise ValueError(
+                f"it needs features, and {self.space.entry.name} holds {self.space.kind}. "
+                "Name another space with space=NAME"
+            )
+        return self
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return lexicon_of(self.space, self.taxonomy)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {
+            f"space {name}": getattr(self.space, name) for name in self.space_settings
+        }
+
+    def batch_size(self) -> int:
+        return 200_000
+
+    def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
+        if self.lexicon.space.kind != "verifier":
+            return []
+        return [(self.space, sorted({*self.background(), *map(self.lexicon.resolve, names())}))]
+
+    def score(self, arguments: Arguments) -> Scores:
+        items, places, problems = self._match(arguments.names)
+        scores = Scores.empty(len(arguments))
+        if (places < 0).any():
+            unusable = np.append(places < 0, False)  # Padding indexes the last one.
+            for column in (arguments.conclusion, *arguments.premises.T[::-1]):
+                scores.refuse(rows := unusable[column], problems[column[rows]])
+        usable, counts = np.flatnonzero(pd.isna(scores.reasons)), arguments.counts()
+        worded = arguments.property * self.reads_property()
+        for group in groups((worded * (counts.max(initial=0) + 1) + counts)[usable]):
+            rows = usable[group]
+            try:
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    scores.values[rows] = self.formula(self._block(items, places, arguments, rows))
+            except Unscorable as reason:
+                scores.refuse(rows, str(reason))
+        return scores
+
+    def explain(self, argument: Arguments) -> pd.DataFrame | None:
+        parts = self.contributions(self.block_of(argument))
+        if parts is None:
+            return None
+        features = map(feature_text, self.space.features)
+        return pd.DataFrame({"feature": features, "share": parts / (np.abs(parts).sum() or 1)})
+
+    def block_of(self, argument: Arguments) -> Block:
+        """One argument that has a score, as a formula sees it."""
+        items, places, _ = self._match(argument.names)
+        return self._block(items, places, argument, np.arange(1))
+
+    def load(self, names: list[str]) -> Items:
+        return load_items(self.lexicon, tuple(names))
+
+    def _block(self, items: Items, places: Indices, arguments: Arguments, rows: Indices) -> Block:
+        count = (arguments.premises[rows[0]] >= 0).sum()
+        property = arguments.properties[arguments.property[rows[0]]] * self.reads_property()
+        premises, conclusion = arguments.premises[rows, :count], arguments.conclusion[rows]
+        return Block(items, places[premises], places[conclusion], property)
+
+    def _match(self, names: list[str]) -> tuple[Items, Indices, np.ndarray]:
+        """The vectors, and for each name its row, or else -1 and the reason."""
+        found, problems = {}, np.full(len(names), None)
+        for n, name in enumerate(names):
+            try:
+                found[n] = self.lexicon.resolve(name)
+            except Unmatched as reason:
+                problems[n] = str(reason)
+        needed = sorted({*found.values(), *self.background()})
+        # The batches of a large set have the same items, so they share one Gram matrix.
+        if self._loaded is None or self._loaded[0] != needed:
+            self._loaded = needed, self.load(needed)
+        items, places = self._loaded[1], np.full(len(names), -1)
+        for n, name in found.items():
+            problems[n] = f"{name!r} has no features" if name in items.featureless else None
+            problems[n] = problems[n] or self.objection(name)
+            places[n] = -1 if problems[n] else items.places[name]
+        return items, places, problems
+
+
+class CosineModel(VectorModel):
+    """A model of angles and lengths, which can read a verifier's logits as well."""
+
+    space_settings: ClassVar[tuple[str, ...]] = ()
+
+    values: Literal["probability", "logit"] = "probability"
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if self.values == "logit" and self.space.kind != "verifier":
+            raise ValueError("only a verifier has logits. Leave values=logit out")
+        return self
+
+    def load(self, names: list[str]) -> Items:
+        return load_items(self.lexicon, tuple(names), logits=self.values == "logit")

@@ -1,0 +1,1 @@
+"""What users ask for, with a file for each command."""

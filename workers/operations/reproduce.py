@@ -1,0 +1,123 @@
+"""Both papers, from the public data to one report, with every model that the store has."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from inductdb.store.analysis.results import Results
+from inductdb.store.datasets.registry import import_dataset
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.formats.folders import filling
+from inductdb.store.language.names import several
+from inductdb.store.progress import log, progress
+from inductdb.store.reports import papers
+from inductdb.store.reports.page import Exhibit, Section, check_formats, write_page
+from inductdb.store.reports.sets import provenance
+from inductdb.workers.modelling.specs import parse, unparse
+from inductdb.workers.operations.report import property_sections
+from inductdb.workers.operations.score import score
+
+LEUVEN = "space=leuven,taxonomy=leuven"
+INDUCTION = ["isc-ci-ratings", "isc-ci-factors", "isc-ci-2a", "isc-ci-2b"]
+BHATIA = ["bhatia2023-ratings", "bhatia2023-effects", "bhatia2023-osherson"]
+MAIN_TEXT = ["Feature Overlap", "Feature Overlap - Logit", "DeBERTa - MNLI", "GPT3 - DaVinci"]
+WANTED = {
+    "verifier": (
+        "Feature overlap in Bhatia's figures and table",
+        "inductdb import dataset cslb mcrae xcslb && inductdb train verifier --name small",
+    ),
+    "isc-ci": (
+        "ISC-CI in all its studies",
+        "inductdb train isc-ci --name isc-ci-leuven --space leuven",
+    ),
+    "nli": ("An NLI model of our own in Bhatia's figures", "inductdb reproduce --model nli"),
+    "llm": (
+        "A language model of our own in both papers",
+        "inductdb reproduce --model llm:model=NAME",
+    ),
+}
+
+
+def reproduce(
+    db: Database,
+    out: str | Path = "inductdb-reproduction",
+    *,
+    models: str | Sequence[str] = (),
+    figures: str | None = None,
+    tables: str | None = None,
+) -> pd.DataFrame:
+    """Write `report.html` into a folder. Returns the rows that still need a model.
+
+    The newest verifier and ISC-CI network are used. `models` adds others to the induction sets.
+    """
+    check_formats(figures, tables)
+    for name in ("leuven", "isc-ci", "bhatia2023", "osherson1990"):
+        log.info("%s", "\n".join(import_dataset(db, name)[-1].notes[-2:]))
+    verifiers = [
+        e.name for e in catalogue.newest(db, "space") if Space.open(db, e.name).kind == "verifier"
+    ]
+    leuven = Space.open(db, "leuven").matrix_digest
+    networks = [e.name for e in catalogue.newest(db, "network") if e.details["matrix"] == leuven]
+    plan = _plan(verifiers[-1:], networks[-1:], several(models))
+    sets = {}
+    for name, specs in plan.items():
+        own = list(score(db, name, specs)["model"]) if specs else []
+        entry = catalogue.find(db, "set", name)
+        imported = db.column(
+            "SELECT model FROM store.named_imports WHERE entry_id = %s", [entry.id]
+        )
+        shown = MAIN_TEXT if name in BHATIA else imported
+        sets[name] = Results(db, entry, own + shown)
+
+    present = {parse(spec)[0] for spec in several(models)}
+    present |= {kind for kind, names in (("verifier", verifiers), ("isc-ci", networks)) if names}
+    missing = pd.DataFrame(
+        [WANTED[k] for k in WANTED if k not in present], columns=["rows", "command"]
+    )
+    with progress("Analysing"):
+        sections = [papers.bhatia(sets)]
+        sections += property_sections(db, "bhatia2023-effects", (verifiers or ["leuven"])[-1])
+        sections += [papers.isc_ci(sets), provenance(db, list(sets.values()))]
+    if len(missing):
+        text = (
+            "Run the command, and then reproduce again. Figure 4, E and F, comes with the verifier."
+        )
+        sections.insert(0, Section("Rows that need a model", text, [Exhibit("Missing", missing)]))
+    with filling(out, "reproduce") as draft:
+        write_page("Two papers, reproduced", sections, draft / "report.html", figures, tables)
+    log.info("Wrote %s", Path(out) / "report.html")
+    return missing
+
+
+def _plan(verifiers: list[str], networks: list[str], extra: list[str]) -> dict[str, list[str]]:
+    """The specs to score on each set."""
+    inferring = [
+        f"context:{LEUVEN}",
+        f"focus:{LEUVEN}",
+        *(f"isc-ci:network={n},{LEUVEN}" for n in networks),
+    ]
+    plain = [f"overlap:{LEUVEN}", f"scm:{LEUVEN}"]
+    on_verifier = [
+        f"overlap:space={v},taxonomy=leuven{more}"
+        for v in verifiers
+        for more in ("", ",values=logit")
+    ]
+    plan = dict.fromkeys(BHATIA, on_verifier + extra)
+    plan["bhatia2023-ratings"] = [
+        *on_verifier,
+        *extra,
+        "scm:space=osherson1990,taxonomy=osherson1990",
+    ]
+    plan |= dict.fromkeys(INDUCTION, plain + inferring + extra)
+    return plan | {
+        "leuven-similarity": [plain[0], f"contrast:{LEUVEN}", *_with(inferring, direction="both")],
+        "isc-ci-4a": [f"contrast:{LEUVEN},alpha=1,beta=0", *inferring],
+        "isc-ci-4b": _with(inferring, choice="accumulators"),
+    }
+
+
+def _with(specs: list[str], **parameters: str) -> list[str]:
+    return [unparse(kind, given | parameters) for kind, given in map(parse, specs)]

@@ -1,0 +1,103 @@
+"""Training as a job of one batch, which runs here or on a worker."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from inductdb.store.datasets.registry import DATASETS
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import Entry
+from inductdb.store.errors import InputError, NotFoundError, unknown
+from inductdb.store.jobs.plans import Plan
+from inductdb.store.jobs.routing import Needs
+from inductdb.store.language.names import several
+from inductdb.store.progress import log
+from inductdb.workers.backends.embeddings import import_embedding
+from inductdb.workers.backends.machine import Machine, has_torch
+from inductdb.workers.modelling.specs import first_problem
+from inductdb.workers.operations.score import start, submit
+from inductdb.workers.training.isc_ci import IscCiRecipe
+from inductdb.workers.training.recipe import Recipe
+from inductdb.workers.training.verifier import MINILM, PRESETS, VerifierRecipe
+
+
+def train_verifier(
+    db: Database,
+    name: str,
+    *,
+    preset: str = "small",
+    queue: bool = False,
+    device: str | None = None,
+    **options: Any,
+) -> Entry | None:
+    """Train a verifier and store it as a space. Returns its entry, unless it is queued.
+
+    The options `encoder`, `norms`, `features`, `epochs`, `rate`, `holdout` and `seed` override the
+    preset's. With `epochs=0`, `encoder` is a verifier that was trained elsewhere.
+    """
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    given = {key: value for key, value in options.items() if value not in (None, [])}
+    own = {"features": given["norms"]} if "norms" in given else {}
+    chosen: dict[str, Any] = PRESETS[preset] | own | given
+    if chosen["epochs"] == 0:
+        chosen["norms"] = []
+    for key in ("norms", "features"):
+        chosen[key] = [_pinned_norms(db, space) for space in several(chosen[key])]
+    if Path(chosen["encoder"]).is_dir():
+        chosen["encoder"] = str(Path(chosen["encoder"]).resolve())
+    entry = _train(db, VerifierRecipe, chosen | {"name": name}, queue, device)
+    if has_torch() and not catalogue.default_name(db, "embedding"):
+        try:
+            log.info("For worded properties: %s", import_embedding(db, MINILM, "minilm"))
+        except InputError:
+            log.warning("Worded properties still need `inductdb import embedding`.")
+    return entry
+
+
+def train_isc_ci(
+    db: Database, name: str, *, space: str | None = None, queue: bool = False, **options: Any
+) -> Entry | None:
+    """Train an ISC-CI ensemble, with the options `networks`, `episodes` and `seed`."""
+    pinned = catalogue.find(db, "space", space).pinned_name
+    return _train(db, IscCiRecipe, options | {"name": name, "space": pinned}, queue, None)
+
+
+def _pinned_norms(db: Database, name: str) -> str:
+    if name.partition("-")[0] in DATASETS and not catalogue.lookup(db, "space", name):
+        raise NotFoundError(
+            f"The store has no space {name!r}. Run `inductdb import dataset leuven cslb "
+            "mcrae xcslb`, "
+            "or name your own with --norms."
+        )
+    return catalogue.find(db, "space", name).pinned_name
+
+
+def _train(
+    db: Database, kind: type[Recipe], options: dict[str, Any], queue: bool, device: str | None
+) -> Entry | None:
+    try:
+        recipe = kind(**options)
+    except ValidationError as error:
+        raise InputError(f"Cannot train: {first_problem(error)}.") from None
+    spec = json.dumps([recipe.kind, recipe.model_dump()])
+    with db.transaction():
+        taken = catalogue.lock_name(db, recipe.makes, recipe.name)
+        if taken and not db.value("SELECT store.owns_entry(%s)", [taken.id]):
+            raise InputError(f"The name {recipe.name!r} belongs to another user. Choose another.")
+        plan = Plan(db)
+        plan.batches.update(
+            db.column(
+                "SELECT id FROM store.batches WHERE state IN ('pending', 'running') AND spec = %s"
+                " AND owner = session_user",
+                [spec],
+            )
+        )
+        if not plan.batches:
+            plan.add("training", spec, 1, Needs(("torch",), recipe.gpu))
+        job = submit(plan, f"train {recipe.kind} {recipe.name}", queue)
+    start(db, job, queue, Machine(device))
+    return None if queue else catalogue.find(db, recipe.makes, recipe.name)
