@@ -11,7 +11,7 @@ demo: .venv/base
 test: .venv/dev
 	$(BIN)/pytest --numprocesses 2
 
-# Type checkers cannot follow an editable install, so the folders are linked under one name.
+# The checkers cannot follow an editable install, so the folders are linked under one name.
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -19,6 +19,7 @@ lint: .venv/dev
 	for folder in store workers cli; do ln -sfn ../../../$$folder build/typing/inductdb/; done
 	ln -sfn ../../../alembic build/typing/inductdb/migrations
 	$(BIN)/mypy
+	PYTHONPATH=build/typing $(BIN)/lint-imports --no-logo --cache-dir build/imports
 
 benchmark: .venv/dev
 	$(BIN)/python -m benchmarks

@@ -124,44 +124,50 @@ FROM store.sets s CROSS JOIN store.named_models m
 UNION ALL
 SELECT entry_id, model, fingerprint, current, NULL, id, true, true, '{}' FROM store.named_imports;
 
-CREATE OR REPLACE VIEW public.score_history AS
-SELECT r.stimulus_set, r.position, r.id, r.premises, r.conclusion, r.property, r.effect,
-    r.condition, r.pair, r.covariates, r.human, m.model, m.fingerprint, p.score, p.reason,
-    CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
-        THEN 'the model treats the property as blank' END AS note,
-    m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
-    r.set_version, m.current AS model_current, r.newest AND m.current AS current
-FROM store.argument_rows r
+-- Every argument of every set. Outside a choice, its option is 0.
+CREATE OR REPLACE VIEW store.stimulus_rows AS
+SELECT entry_id, stimulus_set, set_version, newest, position, id, false AS is_choice,
+    NULL::bigint AS choice_id, 0 AS option, argument_id, premises, premise_list, conclusion, property,
+    task, effect, condition, pair, covariates, human, human_n
+FROM store.argument_rows
+UNION ALL
+SELECT entry_id, stimulus_set, set_version, newest, position, id, true,
+    choice_id, option, argument_id, premises, premise_list, conclusion, property,
+    task, effect, condition, pair, covariates, human, human_n
+FROM store.option_rows;
+
+-- The one join of scores to rows. Unless a model compares options, it scores each as an argument.
+CREATE OR REPLACE VIEW store.row_scores AS
+SELECT r.*, m.model, m.fingerprint, m.imported_id IS NOT NULL AS imported,
+    m.current AS model_current, r.newest AND m.current AS current, p.score, p.reason, p.batch_id,
+    CASE WHEN r.property IS NOT NULL AND NOT m.reads_property THEN :'blank_note' END AS note
+FROM store.stimulus_rows r
 JOIN store.set_models m USING (entry_id)
 CROSS JOIN LATERAL (
     SELECT score, reason, batch_id FROM store.predictions
-    WHERE (model_id, argument_id) = (m.model_id, r.argument_id)
+    WHERE m.model_id IS NOT NULL AND NOT (r.is_choice AND m.compares)
+        AND (model_id, argument_id) = (m.model_id, r.argument_id)
+    UNION ALL
+    SELECT score, reason, batch_id FROM store.choice_predictions
+    WHERE r.is_choice AND (model_id, choice_id, option) = (m.model_id, r.choice_id, r.option)
     UNION ALL
     SELECT score, NULL, NULL FROM store.imported_scores
-    WHERE m.imported_id IS NOT NULL AND (imported_id, position) = (m.imported_id, r.position)
+    WHERE m.imported_id IS NOT NULL
+        AND (imported_id, position, option) = (m.imported_id, r.position, r.option)
     OFFSET 0
 ) p;
 
+CREATE OR REPLACE VIEW public.score_history AS
+SELECT stimulus_set, position, id, premises, conclusion, property, effect, condition, pair,
+    covariates, human, model, fingerprint, score, reason, note, imported, task, human_n,
+    premise_list, batch_id, set_version, model_current, current
+FROM store.row_scores WHERE NOT is_choice;
+
 CREATE OR REPLACE VIEW public.choice_history AS
-SELECT r.stimulus_set, r.position, r.id, r.option, r.premises, r.conclusion, r.property, r.effect,
-    r.condition, r.pair, r.covariates, r.human, m.model, m.fingerprint, p.score, p.reason,
-    CASE WHEN r.property IS NOT NULL AND NOT m.reads_property
-        THEN 'the model treats the property as blank' END AS note,
-    m.imported_id IS NOT NULL AS imported, r.task, r.human_n, r.premise_list, p.batch_id,
-    r.set_version, m.current AS model_current, r.newest AND m.current AS current
-FROM store.option_rows r
-JOIN store.set_models m USING (entry_id)
-CROSS JOIN LATERAL (
-    SELECT score, reason, batch_id FROM store.choice_predictions
-    WHERE (model_id, choice_id, option) = (m.model_id, r.choice_id, r.option)
-    UNION ALL
-    SELECT score, reason, batch_id FROM store.predictions
-    WHERE NOT m.compares AND (model_id, argument_id) = (m.model_id, r.argument_id)
-    UNION ALL
-    SELECT score, NULL, NULL FROM store.imported_scores
-    WHERE (imported_id, position, option) = (m.imported_id, r.position, r.option)
-    OFFSET 0
-) p;
+SELECT stimulus_set, position, id, option, premises, conclusion, property, effect, condition, pair,
+    covariates, human, model, fingerprint, score, reason, note, imported, task, human_n,
+    premise_list, batch_id, set_version, model_current, current
+FROM store.row_scores WHERE is_choice;
 
 CREATE OR REPLACE VIEW public.scores AS
 SELECT stimulus_set, position, id, premises, conclusion, property, effect, condition, pair,

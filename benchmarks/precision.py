@@ -6,7 +6,7 @@ import torch
 from benchmarks.harness import row
 from inductdb import store
 from inductdb.store.entities import files
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.neural import pretrained
 from inductdb.workers.backends.verifiers import compute_vectors
@@ -17,7 +17,7 @@ ITEMS = ["robin", "crow", "polar bear", "crème brûlée", "t-shirt", "espresso"
 @torch.inference_mode()
 def main() -> None:
     db = store.connect()
-    space = Space.open(db, store.stored(db, "spaces").query("kind == 'verifier'")["name"].iloc[-1])
+    space = open_space(db, store.stored(db, "spaces").query("kind == 'verifier'")["name"].iloc[-1])
     folder = files.local_folder(db, space.network["files"])
     model = pretrained.load("AutoModelForSequenceClassification", folder)
     tokenizer, sentences = (

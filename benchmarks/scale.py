@@ -17,7 +17,7 @@ from benchmarks.harness import (
     timed,
 )
 from inductdb import store, workers
-from inductdb.store.entities.spaces.space import add_matrix, write_vectors
+from inductdb.store.entities.spaces.storing import add_matrix, write_vectors
 from inductdb.store.jobs.leases import claim
 from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs

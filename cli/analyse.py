@@ -80,9 +80,8 @@ def report(
     tables: Tables = None,
 ) -> None:
     """Write one HTML file to send to a colleague."""
-    db = store.connect()
-    page = store.report(
-        db,
+    page = workers.report(
+        store.connect(),
         sets,
         out,
         by=by or (),
@@ -90,7 +89,6 @@ def report(
         title=title,
         figures=figures,
         tables=tables,
-        extra=workers.property_sections(db, sets),
     )
     say(f"Wrote {page}")
 

@@ -67,15 +67,7 @@ def show(
     format: Shown = Format.table,
 ) -> None:
     """Show the details of a name, or an item's features and neighbours."""
-    from inductdb.store.errors import NoVectorError
-
-    db = store.connect()
-    try:
-        table = store.show(db, name, space=space)
-    except NoVectorError:
-        workers.compute_item(db, name, space)
-        table = store.show(db, name, space=space)
-    printing.show(table, format)
+    printing.show(workers.show(store.connect(), name, space=space), format)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`inductdb import ...`"""
 
+import ast
 from pathlib import Path
 from typing import Annotated
 
@@ -56,15 +57,6 @@ def similarities(
     """
     db = store.connect()
     say(store.import_similarities(db, file, name, scale=scale, sheet=sheet, dry_run=dry_run))
-
-
-@commands.command()
-def categories(file: File, name: Name, sheet: Sheet = None, dry_run: DryRun = False) -> None:
-    """A taxonomy.
-
-    The columns item, category and optionally typicality. Wider levels may follow the category.
-    """
-    say(store.import_categories(store.connect(), file, name, sheet=sheet, dry_run=dry_run))
 
 
 @commands.command()
@@ -135,7 +127,7 @@ def responses(
         stimulus=stimulus,
         value=value,
         exclude=exclude,
-        options=options.split(",") if options else None,
+        options=options,
         graded=graded,
         reattach=reattach,
         sheet=sheet,
@@ -187,3 +179,21 @@ def prompt(
 ) -> None:
     """A template for llm:prompt=NAME."""
     say(store.import_prompt(store.connect(), file, name, dry_run=dry_run))
+
+
+def _add_plain_importer(kind: str) -> None:
+    """Its help is its file's docstring, which is read without the half second of importing it."""
+    source = Path(store.__file__).parent / "importers" / f"{kind}.py"
+
+    @commands.command(
+        kind.replace("_", "-"), help=ast.get_docstring(ast.parse(source.read_bytes()))
+    )
+    def run(file: File, name: Name, sheet: Sheet = None, dry_run: DryRun = False) -> None:
+        importer = getattr(store, f"import_{kind}")
+        say(importer(store.connect(), file, name, sheet=sheet, dry_run=dry_run))
+
+
+# Each `store.import_KIND` that has no command above takes just a file and a name.
+for _function in dir(store):
+    if _function.startswith("import_") and _function.removeprefix("import_") not in globals():
+        _add_plain_importer(_function.removeprefix("import_"))

@@ -1,7 +1,6 @@
 """`inductdb worker` and `inductdb jobs ...`"""
 
 import sys
-import time
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
@@ -32,15 +31,11 @@ def jobs(
     if context.invoked_subcommand:
         return
     db = store.connect()
-    while watch:
-        table = store.list_jobs(db)
-        stalled = table["note"].str.startswith("interrupted")
-        if not (table["state"].isin(["waiting", "running"]) & ~stalled).any():
-            break
-        if format == Format.table and sys.stdout.isatty():
-            print("\x1b[H\x1b[2J", end="")  # Clear the screen.
-            show(table, format)
-        time.sleep(1)
+    if watch:
+        for table in store.watch_jobs(db):
+            if format == Format.table and sys.stdout.isatty():
+                print("\x1b[H\x1b[2J", end="")  # Clear the screen.
+                show(table, format)
     show(store.list_jobs(db), format)
     note(f"Workers alive: {len(store.list_workers(db))}")
 

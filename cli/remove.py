@@ -29,8 +29,7 @@ def _add_remover(kind: str, help: str) -> None:
     @commands.command(kind, help=help)
     def remove(name: str, yes: Yes = False) -> None:
         db = store.connect()
-        with db.transaction(rollback=True):  # So that nobody confirms what would be refused.
-            versions = store.remove(db, kind, name)
+        versions = store.remove(db, kind, name, dry_run=True)  # Nobody confirms what is refused.
         _ask(f"Delete the {kind} {name}, in all its {versions} versions, and all data in it?", yes)
         store.remove(db, kind, name)
         say(f"Removed the {kind} {name}.")
@@ -52,8 +51,7 @@ def participant(
 ) -> None:
     """One participant's responses. Later imports leave them out."""
     db = store.connect()
-    with db.transaction(rollback=True):
-        count = store.remove_participant(db, stimulus_set, who)
+    count = store.remove_participant(db, stimulus_set, who, dry_run=True)
     _ask(f"Delete {count:,} responses from {stimulus_set}?", yes)
     store.remove_participant(db, stimulus_set, who, allow_return=allow_return)
     say(f"Removed {count:,} responses.")

@@ -9,7 +9,6 @@ from inductdb.cli.options import Device, Format, MoreSpecs, Queue, Sets, Shown, 
 from inductdb.cli.printing import show
 
 app = group()
-FEATURES_SHOWN = 10
 
 
 @app.command()
@@ -45,7 +44,7 @@ def judge(
         models or (),
         property=property,
         similarity=similarity,
-        explain=FEATURES_SHOWN * explain,
+        explain=explain,
         device=device,
     )
     show(results, format)

@@ -1,10 +1,11 @@
 # ruff: noqa: TID251
 from .admin.backups import backup as backup
 from .admin.backups import restore as restore
+from .admin.opening import connect as connect
 from .admin.removal import remove as remove
 from .admin.removal import remove_participant as remove_participant
-from .admin.removal import withdraw as withdraw
 from .admin.users import add_user as add_user
+from .admin.withdrawal import withdraw as withdraw
 from .analysis.evaluation import agreement as agreement
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.group_effects import effects as effects
@@ -17,7 +18,6 @@ from .browse.queries import sql_pieces as sql_pieces
 from .datasets.registry import import_dataset as import_dataset
 from .datasets.registry import list_datasets as list_datasets
 from .db.database import Database as Database
-from .db.database import connect as connect
 from .db.migrate import upgrade as upgrade
 from .entities.catalogue import set_default as set_default
 from .errors import InductDBError as InductDBError
@@ -32,7 +32,8 @@ from .importers.responses import import_responses as import_responses
 from .importers.similarities import import_similarities as import_similarities
 from .jobs.status import cancel as cancel
 from .jobs.status import list_jobs as list_jobs
-from .jobs.status import list_workers as list_workers
+from .jobs.status import watch_jobs as watch_jobs
+from .jobs.workers import list_workers as list_workers
 from .reports.sets import report as report
 from .stimuli.generation import generate as generate
 from .stimuli.registry import list_effects as list_effects

@@ -7,7 +7,7 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.datasets.starter import import_starter, starter_categories
-from inductdb.workers.modelling.scores import Arguments
+from inductdb.store.language.arguments import Argument, Arguments
 from inductdb.workers.modelling.specs import build, kinds
 
 from .helpers import save, tiny_classifier
@@ -27,18 +27,15 @@ SPECS = {
     "nli": ("nli:model={folder}", "direction=both"),
     "llm": ("llm:model=distilbert/distilgpt2", "answer=rating"),
 }
-TABLE = pd.DataFrame(
-    [
-        ("induction", "robin", "crow", ""),
-        ("induction", "robins\trobin\tcow", "all birds", ""),
-        ("induction", "bird", "animal", ""),
-        ("induction", "car\tbus", "whale", "has wheels"),
-        ("induction", "\t".join(["trout", "drum"] * 20), "axe", ""),
-        ("induction", "unheard of", "crow", ""),
-        ("similarity", "mouse", "bat", ""),
-    ],
-    columns=["task", "premises", "conclusion", "property"],
-)
+ARGUMENTS = [
+    Argument.parse("robin -> crow"),
+    Argument.parse("robins, robin, cow -> all birds"),
+    Argument.parse("bird -> animal"),
+    Argument.parse("car, bus -> whale", "has wheels"),
+    Argument(("trout", "drum") * 20, "axe"),
+    Argument.parse("unheard of -> crow"),
+    Argument.parse("mouse -> bat", similarity=True),
+]
 
 
 @pytest.fixture(scope="module")
@@ -66,10 +63,10 @@ def test_a_score_is_the_same_alone_and_in_any_batch_and_is_finite_or_has_a_reaso
     def predict(rows):
         lab.execute("DELETE FROM store.llm_replies")
         model = build(lab, SPECS[kind][0].format(folder=lab.folder)).model
-        return model.predict(Arguments.of(TABLE.iloc[rows]))
+        return model.predict(Arguments.of(ARGUMENTS[row] for row in rows))
 
-    order = np.random.default_rng(0).integers(len(TABLE), size=200)
-    alone, mixed = [predict([row]) for row in range(len(TABLE))], predict(order)
+    order = np.random.default_rng(0).integers(len(ARGUMENTS), size=200)
+    alone, mixed = [predict([row]) for row in range(len(ARGUMENTS))], predict(order)
     assert list(mixed.values) == approx(
         [alone[row].values[0] for row in order], abs=1e-5, nan_ok=True
     )

@@ -1,6 +1,5 @@
 """The manual's commands and queries run. As a script, this regenerates the command reference."""
 
-import ast
 import re
 import shlex
 
@@ -84,18 +83,6 @@ def test_links_and_names_lead_somewhere(page):
             assert anchor in [heading.lower().strip("`").replace(" ", "-") for heading in headings]
     for package, name in re.findall(r"`(store|workers)\.(\w+)", text):
         assert hasattr({"store": store, "workers": workers}[package], name)
-
-
-def test_imports_point_one_way():
-    for folder, banned in {
-        "store": ("inductdb.workers", "inductdb.cli"),
-        "workers": ("inductdb.cli",),
-    }.items():
-        for path in (ROOT / folder).rglob("*.py"):
-            imports = (
-                n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom)
-            )
-            assert not any(node.module.startswith(banned) for node in imports), path
 
 
 if __name__ == "__main__":

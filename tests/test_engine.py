@@ -9,10 +9,11 @@ import torch
 from pytest import approx
 
 from inductdb.workers.backends.neural import pretrained
-from inductdb.workers.backends.neural.bert import TunedBert, attend
+from inductdb.workers.backends.neural.bert import TunedBert
 from inductdb.workers.backends.neural.engine import Classifier, Verifier
 from inductdb.workers.backends.neural.finetune import FineTuning
 from inductdb.workers.backends.neural.hardware import Hardware
+from inductdb.workers.backends.neural.layers import attend
 from inductdb.workers.backends.neural.lessons import Lessons, Norms
 from inductdb.workers.backends.neural.tokens import Splicer
 

@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inductdb import store, workers
-from inductdb.store.entities.arguments import as_ranges
+from inductdb.store.db.ranges import as_ranges, split
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
-from inductdb.store.jobs.plans import split
 
 from .helpers import arguments, count, scores, settled, wait_for
 

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -12,7 +13,9 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.analysis.results import Results
-from inductdb.store.datasets.download import SOURCES
+from inductdb.store.datasets.classics import ROSCH
+from inductdb.store.datasets.download import Download
+from inductdb.store.datasets.registry import DATASETS
 from inductdb.store.entities import catalogue
 from inductdb.store.errors import InputError
 from inductdb.store.reports.papers import agrees_as_published
@@ -197,21 +200,27 @@ def test_reproduce_goes_from_an_empty_store_to_its_report(db, shared, cli, tmp_p
 
 
 def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):
-    (tmp_path / "r.csv").write_text("item,category,rating\nrobin,bird,1\n")
+    (ratings := tmp_path / "rosch1975_ratings.csv").write_text(
+        "item,category,rating\nrobin,bird,1\n"
+    )
     monkeypatch.setenv("INDUCTDB_HOME", str(tmp_path / "home"))
     with local_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
-        source = {"url": f"{address}/gone.csv", "sha256": "0" * 64}
-        monkeypatch.setitem(SOURCES, "rosch1975", {"rosch1975_ratings.csv": source})
+
+        def publish(folder, sha256):
+            download = Download(f"{address}/{folder}rosch1975_ratings.csv", sha256)
+            monkeypatch.setitem(DATASETS, "rosch1975", replace(ROSCH, downloads=[download]))
+
+        publish("gone/", "0" * 64)
         with pytest.raises(
             InputError,
             match=r"(?s)cannot be downloaded.*rosch1975/rosch1975_ratings.csv.*INDUCTDB_DATA",
         ):
             store.import_dataset(db, "rosch1975")
-        source["url"] = f"{address}/r.csv"
+        publish("", "0" * 64)
         with pytest.raises(InputError, match="SHA-256 differs"):
             store.import_dataset(db, "rosch1975")
         assert count(db, "store.entries") == 0
-        source["sha256"] = hashlib.sha256((tmp_path / "r.csv").read_bytes()).hexdigest()
+        publish("", hashlib.sha256(ratings.read_bytes()).hexdigest())
         assert "Cite: Rosch (1975)" in str(store.import_dataset(db, "rosch1975")[-1])
     assert db.rows("SELECT item, typicality FROM categories") == [("robin", 7)]
 

@@ -1,9 +1,8 @@
 # ruff: noqa: TID251
-from .backends.embeddings import import_embedding as import_embedding
 from .execution.worker import Worker as Worker
+from .modelling.model import Argument as Argument
+from .modelling.model import Arguments as Arguments
 from .modelling.model import Model as Model
-from .modelling.scores import Argument as Argument
-from .modelling.scores import Arguments as Arguments
 from .modelling.scores import Scores as Scores
 from .modelling.specs import list_kinds as list_kinds
 from .modelling.vector_model import Block as Block
@@ -12,11 +11,13 @@ from .modelling.vector_model import VectorModel as VectorModel
 from .operations.demo import demo as demo
 from .operations.design import design as design
 from .operations.fit import fit as fit
-from .operations.judge import compute_item as compute_item
+from .operations.import_embedding import import_embedding as import_embedding
 from .operations.judge import judge as judge
 from .operations.report import property_sections as property_sections
+from .operations.report import report as report
 from .operations.reproduce import reproduce as reproduce
-from .operations.score import retry as retry
+from .operations.retry import retry as retry
 from .operations.score import score as score
+from .operations.show import show as show
 from .operations.train import train_isc_ci as train_isc_ci
 from .operations.train import train_verifier as train_verifier

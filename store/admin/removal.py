@@ -1,80 +1,99 @@
-"""Taking things out: an owner's data, and for an admin, results that turned out bad."""
+"""Taking an owner's data out of the store."""
 
-from inductdb.store.admin.users import require_admin
+from sqlalchemy import delete, select
+from sqlalchemy.dialects.postgresql import insert
+
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import (
+    CHOSEN_DEFAULTS,
+    ENTRIES,
+    ENTRY_SOURCES,
+    FEATURE_EMBEDDINGS,
+    IMPORTED_MODELS,
+    IMPORTED_SCORES,
+    ITEM_FORMS,
+    MATRICES,
+    MEMBERSHIPS,
+    OPEN,
+    PSEUDONYM_KEYS,
+    REMOVED_PARTICIPANTS,
+    SET_LABELS,
+    SET_RESPONSES,
+    SET_ROWS,
+    SETS,
+    SPACES,
+    VECTORS,
+)
+from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD
 from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.spaces.kinds import KINDS
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
-from inductdb.store.jobs.plans import PREDICTIONS
 from inductdb.store.progress import progress
 
 PARTS = (
-    "set_responses",
-    "set_rows",
-    "sets",
-    "imported_models",
-    "item_forms",
-    "spaces",
-    "memberships",
-    "entry_sources",
+    *(SET_RESPONSES, SET_ROWS, SETS, IMPORTED_MODELS),
+    *(ITEM_FORMS, SPACES, MEMBERSHIPS, ENTRY_SOURCES),
 )
-OF_A_SET = ("pseudonym_keys", "removed_participants", "set_labels")
+OF_A_SET = (PSEUDONYM_KEYS, REMOVED_PARTICIPANTS, SET_LABELS)
 READING_ENTRY = """
 SELECT kind, name, owner FROM store.entries JOIN store.entry_sources ON entry_id = id
 WHERE source_id = ANY (%(ids)s) AND id <> ALL (%(ids)s) LIMIT 1
 """
-READING_MODEL = """
+READING_MODEL = f"""
 SELECT label FROM store.labels JOIN store.batches USING (model_id)
-WHERE sources && %(ids)s::int[] AND state IN ('pending', 'running', 'done') LIMIT 1
+WHERE sources && %(ids)s::int[] AND ({OPEN} OR state = 'done') LIMIT 1
 """
 # A batch of vectors has a space for its spec, and a training has spaces among its options.
-READING_JOB = """
+READING_JOB = f"""
 SELECT job_id FROM store.batches b JOIN store.job_batches ON batch_id = b.id,
     (SELECT name || '@' || version AS space FROM store.entries
         WHERE id = ANY (%(ids)s) AND kind = 'space') e
-WHERE state IN ('pending', 'running') AND CASE work
+WHERE {OPEN} AND CASE work
     WHEN 'training' THEN jsonb_path_query_array(spec::jsonb, '$[1].*[*]') ? space
     ELSE spec = space END
 LIMIT 1
 """
 
 
-def _versions(db: Database, kind: str, name: str) -> list[int]:
+def owned_versions(db: Database, kind: str, name: str) -> list[int]:
     """The ids of all versions of a name that the caller owns, which is then locked."""
     if kind not in HOW_TO_ADD:
         raise unknown("kind", kind, HOW_TO_ADD)
     if "@" in name:
         raise InputError("This applies to all versions of a name. Leave the @ out.")
     entry = catalogue.lock_name(db, kind, name) or catalogue.find(db, kind, name)
-    if not db.value("SELECT store.owns_entry(%s)", [entry.id]):
+    if not catalogue.may_change(db, entry):
         raise InductDBError(f"Only its owner or an admin can change the {kind} {name}.")
-    return db.column("SELECT id FROM store.entries WHERE (kind, name) = (%s, %s)", [kind, name])
+    return [version.id for version in catalogue.versions(db, kind, name)]
 
 
 @progress("Removing")
-def remove(db: Database, kind: str, name: str) -> int:
-    """Remove every version of a set, with its human data, or of anything else that nothing reads.
+def remove(db: Database, kind: str, name: str, *, dry_run: bool = False) -> int:
+    """Remove every version of a `name`, unless something reads it. Returns how many there were.
 
-    Arguments and computed predictions belong to the whole lab, and stay. Returns the versions.
+    `kind` is set, space, taxonomy, embedding, network, fit or prompt. A set's human data goes with
+    it. Arguments and computed predictions belong to the whole lab, and stay. With `dry_run`
+    nothing is removed, but what would be refused is.
     """
-    with db.transaction():
-        ids = _versions(db, kind, name)
+    with db.transaction(rollback=dry_run):
+        ids = owned_versions(db, kind, name)
         db.lock("planning")
         _refuse_if_read(db, kind, name, ids)
-        db.execute(
-            "DELETE FROM store.imported_scores WHERE imported_id IN"
-            " (SELECT id FROM store.imported_models WHERE entry_id = ANY (%s))",
-            [ids],
+        imported = db.column(
+            select(IMPORTED_MODELS.c.id).where(among(IMPORTED_MODELS.c.entry_id, ids))
         )
-        matrices = db.column("SELECT matrix_id FROM store.spaces WHERE entry_id = ANY (%s)", [ids])
+        db.execute(delete(IMPORTED_SCORES).where(among(IMPORTED_SCORES.c.imported_id, imported)))
+        matrices = db.column(select(SPACES.c.matrix_id).where(among(SPACES.c.entry_id, ids)))
         for table in PARTS:
-            db.execute(f"DELETE FROM store.{table} WHERE entry_id = ANY (%s)", [ids])
+            db.execute(delete(table).where(among(table.c.entry_id, ids)))
         _drop_unused(db, matrices)
-        for table in OF_A_SET if kind == "set" else ():
-            db.execute(f"DELETE FROM store.{table} WHERE set_name = %s", [name])
-        db.execute("DELETE FROM store.entries WHERE id = ANY (%s)", [ids])
-        db.execute("DELETE FROM store.chosen_defaults WHERE (kind, name) = (%s, %s)", [kind, name])
+        if kind == "set":
+            for table in OF_A_SET:
+                db.execute(delete(table).filter_by(set_name=name))
+        db.execute(delete(ENTRIES).where(among(ENTRIES.c.id, ids)))
+        db.execute(delete(CHOSEN_DEFAULTS).filter_by(kind=kind, name=name))
     return len(ids)
 
 
@@ -94,102 +113,39 @@ def _refuse_if_read(db: Database, kind: str, name: str, ids: list[int]) -> None:
 
 
 def _drop_unused(db: Database, matrices: list[int]) -> None:
-    """Delete norms and similarities that no space has any more. A verifier's batches keep its."""
-    unused = db.column(
-        "SELECT id FROM store.matrices WHERE id = ANY (%s) AND kind <> 'verifier'"
-        " AND id NOT IN (SELECT matrix_id FROM store.spaces)",
-        [matrices],
+    """Delete the matrices that no space has any more. Batches keep those that they computed."""
+    imported = [kind for kind, space in KINDS.items() if not space.any_word]
+    query = select(MATRICES.c.id).where(
+        among(MATRICES.c.id, matrices), among(MATRICES.c.kind, imported)
     )
-    for table in ("vectors", "feature_embeddings"):
-        db.execute(f"DELETE FROM store.{table} WHERE matrix_id = ANY (%s)", [unused])
-    db.execute("DELETE FROM store.matrices WHERE id = ANY (%s)", [unused])
+    unused = db.column(query.where(MATRICES.c.id.not_in(select(SPACES.c.matrix_id))))
+    for table in (VECTORS, FEATURE_EMBEDDINGS):
+        db.execute(delete(table).where(among(table.c.matrix_id, unused)))
+    db.execute(delete(MATRICES).where(among(MATRICES.c.id, unused)))
 
 
 def remove_participant(
-    db: Database, stimulus_set: str, participant: str, *, allow_return: bool = False
+    db: Database,
+    stimulus_set: str,
+    participant: str,
+    *,
+    allow_return: bool = False,
+    dry_run: bool = False,
 ) -> int:
-    """Delete one participant's responses, by their own id or their pseudonym, from all versions.
+    """Delete one person's responses from all versions of `stimulus_set`. Returns their number.
 
-    Later imports leave them out, unless `allow_return`. Returns the number deleted.
+    `participant` is their own id or their pseudonym. Later imports leave them out, unless
+    `allow_return`. With `dry_run` the responses are only counted.
     """
-    with db.transaction():
-        ids = _versions(db, "set", stimulus_set)
-        candidates = pseudonyms(db, stimulus_set, [participant]).tolist()
-        found = db.column(
-            "DELETE FROM store.set_responses WHERE entry_id = ANY (%s) AND participant = ANY (%s)"
-            " RETURNING participant",
-            [ids, candidates],
-        )
-        barred = db.column(
-            "DELETE FROM store.removed_participants WHERE set_name = %s AND participant = ANY (%s)"
-            " RETURNING participant",
-            [stimulus_set, candidates],
-        )
-        if not found + barred:
+    with db.transaction(rollback=dry_run):
+        ids = owned_versions(db, "set", stimulus_set)
+        (who,) = pseudonyms(db, stimulus_set, [participant]).tolist()
+        theirs = delete(SET_RESPONSES).filter_by(participant=who)
+        deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
+        person = {"set_name": stimulus_set, "participant": who}
+        was_removed = db.execute(delete(REMOVED_PARTICIPANTS).filter_by(**person)).rowcount
+        if not (deleted or was_removed):
             raise NotFoundError(f"{stimulus_set} has no responses from {participant!r}.")
         if not allow_return:
-            query = "INSERT INTO store.removed_participants VALUES (%s, %s)"
-            db.execute(query, [stimulus_set, (found + barred)[0]])
-    return len(found)
-
-
-@progress("Withdrawing")
-def withdraw(db: Database, what: str, name: str) -> int:
-    """Delete the results of a `batch`, `model` or `space`, and all that was computed from them.
-
-    The next `score` computes them afresh. Returns the number of batches.
-    """
-    require_admin(db, "withdraw results")
-    with db.transaction():
-        db.lock("planning")
-        batches, matrices, models = _tainted(db, what, name)
-        models += db.column(
-            "SELECT model_id FROM store.labels JOIN store.spaces ON entry_id = ANY (sources)"
-            " WHERE matrix_id = ANY (%s)",
-            [matrices],
-        )
-        # Marking comes first: it waits for a batch that is just being stored, and stops the rest.
-        withdrawn = db.rows(
-            "UPDATE store.batches SET state = 'withdrawn' WHERE state <> 'withdrawn'"
-            " AND (id = ANY (%s) OR model_id = ANY (%s)) RETURNING id, model_id",
-            [batches, models],
-        )
-        ids, touched = [b.id for b in withdrawn], list({b.model_id or 0 for b in withdrawn})
-        for table, _ in PREDICTIONS.values():
-            query = f"DELETE FROM store.{table} WHERE model_id = ANY (%s) AND batch_id = ANY (%s)"
-            db.execute(query, [touched, ids])
-        db.execute("DELETE FROM store.vectors WHERE batch_id = ANY (%s)", [ids])
-        db.execute("DELETE FROM store.feature_embeddings WHERE matrix_id = ANY (%s)", [matrices])
-        # The replies stay on record, but are not used again.
-        db.execute(
-            """
-            UPDATE store.llm_replies SET readable = false
-            WHERE batch_id = ANY (%(ids)s) OR %(whole model)s AND fingerprint IN (
-                SELECT fingerprint FROM store.llm_replies WHERE batch_id = ANY (%(ids)s)
-            )
-            """,
-            {"ids": ids, "whole model": what == "model"},
-        )
-    return len(ids)
-
-
-def _tainted(db: Database, what: str, name: str) -> tuple[list[int], list[int], list[int]]:
-    """The ids of the batches, matrices and models that a name stands for."""
-    if what == "batch":
-        query = "SELECT id, matrix_id FROM store.batches WHERE id::text = %s"
-        if not (batch := db.row(query, [name])):
-            raise NotFoundError(f"There is no batch {name}. The view `scores` has batch_id.")
-        return [batch.id], [batch.matrix_id] if batch.matrix_id else [], []
-    if what == "model":
-        known = db.rows("SELECT model, fingerprint, model_id FROM store.named_models")
-        by_print = len(name) >= 12
-        models = [m[2] for m in known if m[0] == name or (by_print and m[1].startswith(name))]
-        if not models:
-            raise unknown("model", name, {m.model for m in known})
-        return [], [], models
-    if what != "space":
-        raise unknown("thing to withdraw", what, ["batch", "model", "space"])
-    query = "SELECT matrix_id FROM store.spaces WHERE entry_id = ANY (%s)"
-    matrices = db.column(query, [_versions(db, "space", name)])
-    batches = db.column("SELECT id FROM store.batches WHERE matrix_id = ANY (%s)", [matrices])
-    return batches, matrices, []
+            db.execute(insert(REMOVED_PARTICIPANTS).values(person))
+    return deleted

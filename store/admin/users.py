@@ -3,6 +3,8 @@
 import re
 import secrets
 
+from sqlalchemy import func, select
+
 from inductdb.store.db.database import Database
 from inductdb.store.errors import InductDBError, InputError, unknown
 
@@ -10,7 +12,7 @@ ROLES = ("reader", "member", "worker", "admin")
 
 
 def require_admin(db: Database, action: str) -> None:
-    if not db.value("SELECT store.is_admin()"):
+    if not db.value(select(func.store.is_admin())):
         raise InductDBError(f"Only an admin can {action}.")
 
 
@@ -35,6 +37,5 @@ def add_user(
     with db.transaction():
         if not update and db.value("SELECT true FROM pg_roles WHERE rolname = %s", [name]):
             raise InputError(f"The server already has a login {name!r}. --update changes it.")
-        query = "SELECT store.set_login(%s, %s, %s)"
-        db.execute(query, [name, f"inductdb_{role}", hashed.decode()])
+        db.execute(select(func.store.set_login(name, f"inductdb_{role}", hashed.decode())))
     return password

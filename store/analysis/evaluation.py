@@ -9,8 +9,9 @@ from inductdb.store.analysis import ratings
 from inductdb.store.analysis.choices import Choices
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
-from inductdb.store.browse.queries import find_sets, set_apart
 from inductdb.store.db.database import Database
+from inductdb.store.entities.covariates import set_apart
+from inductdb.store.entities.sets import find_sets
 from inductdb.store.errors import InputError
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress

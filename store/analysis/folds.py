@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from psycopg.sql import SQL
 from scipy.special import log_ndtr
 
 from inductdb.store.analysis.choices import agreement_with
@@ -15,16 +14,11 @@ from inductdb.store.analysis.evaluation import Names, splits
 from inductdb.store.analysis.group_effects import has_groups
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
-from inductdb.store.analysis.statistics import (
-    Figures,
-    Floats,
-    correlation,
-    pearson,
-    unpaired,
-    varies,
-)
-from inductdb.store.entities.likeness import Indices
+from inductdb.store.analysis.statistics import Figures, correlation, pearson, unpaired, varies
+from inductdb.store.arrays import Floats, Indices
+from inductdb.store.entities.sets import arguments_of
 from inductdb.store.errors import InputError
+from inductdb.store.language.arguments import NO_PREMISE, Arguments
 from inductdb.store.language.names import several
 
 SOFTNESS, CLEAR_T = 0.1, 2.0
@@ -104,34 +98,42 @@ class Groups(Ratings):
         return {"t": unpaired(values[high], values[~high]).get("t")}
 
 
-def folds_of(
-    sets: Sequence[Results], by: Names, canonical: Callable[[str], str]
-) -> tuple[list[Fold], pd.DataFrame, Indices]:
-    """The data sets, all their arguments as the store keeps them, and a key for each.
+@dataclass(frozen=True)
+class Folds:
+    """Data sets, and all the arguments that their `Fold.arguments` index."""
 
-    Arguments have one key if they differ only in the spelling of names or the order of premises.
-    The column `choice` numbers the choice that an argument is an option of, or is -1.
-    """
+    folds: list[Fold]
+    arguments: Arguments
+    choice: Indices
+    """For each argument, a number for the choice that it is an option of, or else -1."""
+    keys: Indices
+    """The same for arguments that differ only in the spelling of names or the order of premises."""
+
+
+def folds_of(sets: Sequence[Results], by: Names, canonical: Callable[[str], str]) -> Folds:
+    """Split sets into data sets `by` some columns. `canonical` gives a name's one spelling."""
     for name in several(by):
         if not any(results.has_column(name) for results in sets):
             raise InputError(f"None of the sets has a column {name!r}. Check --by.")
     folds: list[Fold] = []
-    tables: list[pd.DataFrame] = []
+    parts, choices, start = [], [], 0
     for results in sets:
-        start = sum(map(len, tables))
-        rows = results.select(SQL("position, option, task, premise_list, conclusion, property"))
-        position, option = map(rows.index.get_level_values, ("position", "option"))
-        tables.append(rows.assign(choice=np.where(option > 0, start + position, -1)))
-        places = pd.Series(start + np.arange(len(rows)), rows.index)
+        shown = arguments_of(results.db, results.entry)
+        parts.append(shown.arguments)
+        choices.append(np.where(shown.places["option"] > 0, start + shown.places["position"], -1))
+        places = pd.Series(start + np.arange(len(results.rows)), results.rows.index)
         unrated = results.rows["human"].isna().all() and has_groups(results)
         folds += _effects(results, places) if unrated else _rated(results, places, by)
-    table = pd.concat(tables, ignore_index=True).fillna({"property": ""})
-    identity = [
-        (tuple(sorted(map(canonical, premises))), canonical(conclusion))
-        for premises, conclusion in zip(table["premise_list"], table["conclusion"], strict=True)
-    ]
-    table["premises"] = table.pop("premise_list").str.join("\t").astype("str")
-    return folds, table, pd.Series(identity).factorize()[0]
+        start += len(places)
+    arguments = Arguments.joined(parts)
+    return Folds(folds, arguments, np.concatenate(choices), _keys(arguments, canonical))
+
+
+def _keys(arguments: Arguments, canonical: Callable[[str], str]) -> Indices:
+    spelling = np.append(pd.Series(map(canonical, arguments.names)).factorize()[0], NO_PREMISE)
+    premises = np.sort(spelling[arguments.premises], axis=1)
+    names = pd.DataFrame(np.column_stack([premises, spelling[arguments.conclusion]]))
+    return np.asarray(names.groupby(list(names.columns)).ngroup())
 
 
 def _rated(results: Results, places: pd.Series, by: Names) -> Iterator[Fold]:

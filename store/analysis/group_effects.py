@@ -10,11 +10,11 @@ from inductdb.store.analysis.choices import lean, pair_differences
 from inductdb.store.analysis.evaluation import Names, notes_last, require_scores
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
-from inductdb.store.browse.queries import find_sets
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.likeness import Likeness
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.sets import find_sets
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InputError, listing
 from inductdb.store.progress import log, progress
 
@@ -98,10 +98,10 @@ def _by_similarity(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, 
     alone = rows[(rows["n_premises"] == 1) & rows["pair"].notna()].drop_duplicates("pair")
     if alone.empty or not catalogue.default_name(results.db, "space"):
         return
-    space = Space.open(results.db)
+    space = open_space(results.db)
     # A verifier has only the vectors that someone has needed, and other sets' must not count.
     read = (name for label in results.scores for name in results.spaces(label))
-    if space.kind == "verifier" and space.entry.name not in read:
+    if space.any_word and space.entry.name not in read:
         return
     likeness = Likeness(space, [*alone["premises"].unique(), *alone["conclusion"].unique()])
     similarity = pd.Series(likeness.between(alone["premises"], alone["conclusion"]), alone["pair"])

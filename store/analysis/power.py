@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from inductdb.store.analysis.statistics import Floats
-from inductdb.store.entities.likeness import Indices
+from inductdb.store.arrays import Floats, Indices
 
 SAMPLE_SIZES = (1, 2, 3, 5, 10, 20, 40, 80, 160)
 EVERYONE = 10**9

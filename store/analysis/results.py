@@ -6,36 +6,25 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from psycopg.sql import SQL, Composable
+from sqlalchemy import func, select
 
-from inductdb.store.browse.queries import covariate_names, of_set, with_covariates
 from inductdb.store.db.bulk import frame, read_numbers
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import SET_RESPONSES
+from inductdb.store.db.views import ROW_SCORES, SET_MODELS, STIMULUS_ROWS
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
+from inductdb.store.entities.responses import RESPONSE_TYPES
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
+from inductdb.store.language.sentences import BLANK_NOTE
 from inductdb.store.progress import log
 
-COLUMNS = [
-    *("position", "option", "id", "premises", "conclusion", "property", "task"),
-    *("effect", "condition", "pair", "human", "human_n", "n_premises"),
-]
-SCORES = """
-SELECT position, option::int, coalesce(score, 'NaN') AS score FROM (
-    SELECT position, 0 AS option, score FROM store.set_rows, LATERAL (
-        SELECT score FROM store.predictions p
-        WHERE (model_id, p.argument_id) = (%(model)s, set_rows.argument_id) OFFSET 0
-    ) found WHERE %(model)s::int IS NOT NULL AND entry_id = %(entry)s
-    UNION ALL
-    SELECT position, option, score FROM choice_history
-    WHERE %(model)s::int IS NOT NULL AND model_current
-        AND (stimulus_set, set_version, model) = (%(set)s, %(version)s, %(label)s)
-    UNION ALL
-    SELECT position, option, score FROM store.imported_scores WHERE imported_id = %(imported)s
-) everything
-"""
+STORED = "position option id premises conclusion property task effect condition pair human human_n"
+COLUMNS = [*STORED.split(), "n_premises"]
+SCORE_TYPES: dict[str, type] = {"position": np.int32, "option": np.int32, "score": np.float64}
 
 
 @dataclass
@@ -48,67 +37,53 @@ class Results:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        rows = self.select(with_covariates(self.entry, COLUMNS))
-        return rows.rename(columns=covariate_names(self.entry, COLUMNS))
-
-    def select(self, selected: Composable) -> pd.DataFrame:
-        """Any columns of the set's rows, which must include position and option."""
-        views = {
-            "arguments": "(SELECT *, 0 AS option FROM store.argument_rows) v",
-            "choices": "store.option_rows",
-        }
-        query = SQL(
-            "SELECT {} FROM (SELECT *, cardinality(premise_list) AS n_premises FROM {} WHERE {}) r"
+        """`COLUMNS`, and then the covariates."""
+        query = select(
+            *STIMULUS_ROWS.c[*STORED.split()],
+            func.cardinality(STIMULUS_ROWS.c.premise_list).label("n_premises"),
+            *covariate_columns(self.entry, STIMULUS_ROWS),
         )
-        parts = [
-            frame(self.db, query.format(selected, SQL(view), of_set(self.entry)))
-            for kind, view in views.items()
-            if self.entry.details[kind]
-        ]
-        return pd.concat(parts).set_index(["position", "option"]).sort_index()
+        rows = frame(self.db, query.where(STIMULUS_ROWS.c.entry_id == self.entry.id))
+        rows = rows.rename(columns=covariate_names(self.entry, COLUMNS))
+        return rows.set_index(["position", "option"]).sort_index()
 
     @cached_property
     def models(self) -> pd.DataFrame:
+        """The facts about each model, by its label."""
         labels = current_models(self.db, self.entry, self.wanted)
-        query = "SELECT * FROM store.set_models WHERE entry_id = %s AND current"
-        return frame(self.db, query, [self.entry.id]).set_index("model").loc[labels]
+        query = select(SET_MODELS).filter_by(entry_id=self.entry.id, current=True)
+        return frame(self.db, query).set_index("model").loc[labels]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A column for each model. One that has not finished is left out, or if wanted, refused."""
-        columns = {}
-        for label, model in self.models.iterrows():
-            ids = {"model": model["model_id"], "imported": model["imported_id"]}
-            values = {key: None if pd.isna(id) else int(id) for key, id in ids.items()}
-            where = {"entry": self.entry.id, "set": self.entry.name, "version": self.entry.version}
-            types = {"position": np.int32, "option": np.int32, "score": np.float64}
-            found = read_numbers(self.db, types, SCORES, values | where | {"label": label})
-            if len(found) == len(self.rows) or values["imported"]:
-                columns[label] = found.set_index(["position", "option"])["score"]
+        columns, name = {}, self.entry.pinned_name
+        for label, is_imported in self.models["imported_id"].notna().items():
+            found = self._scores_of(label)
+            if len(found) == len(self.rows) or is_imported:
+                columns[label] = found.reindex(self.rows.index)
             elif several(self.wanted):  # Which rows it has would depend on other sets.
-                name = self.entry.pinned_name
                 raise InputError(
                     f"{label} has not scored all of {name}. Run: inductdb score {name} -m {label}"
                 )
             else:
                 log.info("%s has not scored all of %s, and is left out.", label, self.entry.name)
-        return pd.DataFrame(
-            {label: s.reindex(self.rows.index) for label, s in columns.items()}, self.rows.index
-        )
+        return pd.DataFrame(columns, self.rows.index)
+
+    def _scores_of(self, label: str) -> pd.Series:
+        score = func.coalesce(ROW_SCORES.c.score, np.nan).label("score")
+        query = select(*ROW_SCORES.c["position", "option"], score)
+        query = query.filter_by(entry_id=self.entry.id, model=label, model_current=True)
+        return read_numbers(self.db, SCORE_TYPES, query).set_index(["position", "option"])["score"]
 
     @cached_property
     def responses(self) -> pd.DataFrame:
-        return read_numbers(
-            self.db,
-            {
-                "position": np.int32,
-                "participant": np.int64,
-                "value": np.float64,
-                "option": np.int16,
-            },
-            "SELECT * FROM store.set_responses WHERE entry_id = %s AND NOT excluded",
-            [self.entry.id],
-        )
+        """The `position`, `participant`, `value` and `option` of each that is not excluded."""
+        query = select(SET_RESPONSES).filter_by(entry_id=self.entry.id, excluded=False)
+        types = {
+            name: RESPONSE_TYPES[name] for name in ("position", "participant", "value", "option")
+        }
+        return read_numbers(self.db, types, query)
 
     @property
     def covariates(self) -> list[str]:
@@ -141,5 +116,5 @@ class Results:
         if self.entry.name in model["fitted_on"] or self.entry.digest in model["fitted_on"]:
             notes.append("fitted on this set, so the fit is optimistic")
         if self.entry.details["worded"] and not model["reads_property"]:
-            notes.append("treats the property as blank")
+            notes.append(BLANK_NOTE)
         return notes

@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.stats import qmc
 
 from inductdb.store.analysis.folds import Fold
-from inductdb.store.analysis.statistics import Floats
+from inductdb.store.arrays import Floats, Mask
 
-Mask = NDArray[np.bool_]
 FIRST_STEP, LAST_STEP, NUDGE = 0.1, 0.004, 0.01
 """As shares of a parameter's span."""
 REDUNDANT = 1e-3

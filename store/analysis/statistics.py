@@ -1,14 +1,16 @@
 """Statistics over arrays. Where one is undefined, its keys are left out and `note` says why."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse, stats
 
+from inductdb.store.arrays import Floats
+
 Figures = dict[str, Any]
-Floats = NDArray[np.float64]
 FEWEST_SPLITS, MOST_SPLITS, SPLITS_ERROR = 100, 2_000, 0.002
 """Splits are drawn until the standard error of their mean is this small."""
 
@@ -172,14 +174,17 @@ def unpaired(high: Floats, low: Floats) -> Figures:
         if not varies([high[0], low[0]]):
             return means | {"note": "the scores are all the same"}
         return means | {"t": np.sign(difference) * np.inf, "p": 0.0}
-    test = stats.ttest_ind_from_stats(
-        high.mean(), high.std(ddof=1), len(high), low.mean(), low.std(ddof=1), len(low)
-    )
-    size, freedom = np.sqrt(1 / len(high) + 1 / len(low)), len(high) + len(low) - 2
-    pooled = np.sqrt((high.var() * len(high) + low.var() * len(low)) / freedom)
-    low_end, high_end = stats.t.interval(0.95, freedom, difference, pooled * size)
-    interval = {"ci_low": low_end, "ci_high": high_end}
-    return means | interval | {"t": test.statistic, "p": test.pvalue, "d": difference / pooled}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Precision loss")  # One group's scores are all the same.
+        test = stats.ttest_ind(high, low)
+    interval = test.confidence_interval()
+    return means | {
+        "ci_low": interval.low,
+        "ci_high": interval.high,
+        "t": test.statistic,
+        "p": test.pvalue,
+        "d": test.statistic * np.sqrt(1 / len(high) + 1 / len(low)),
+    }
 
 
 def paired(differences: Floats, size: float) -> Figures:

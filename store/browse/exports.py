@@ -2,72 +2,60 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from psycopg.sql import SQL
+from sqlalchemy import Text, cast, func, select
 
-from inductdb.store.browse.queries import (
-    Pieces,
-    covariate_names,
-    find_sets,
-    of_set,
-    with_covariates,
-)
+from inductdb.store.browse.queries import Pieces
 from inductdb.store.db.bulk import frame, frames
 from inductdb.store.db.database import Database
+from inductdb.store.db.views import RESPONSE_HISTORY, ROW_SCORES, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.sets import find_sets
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import unknown
 from inductdb.store.formats.writer import write_table
 from inductdb.store.progress import progress
 
 ROW = "stimulus_set position id premises conclusion property effect condition pair human".split()
-RESULT = ["model", "fingerprint", "score", "reason", "note"]
+RESULT = "model fingerprint score reason note".split()
+ARGUMENT = (
+    "position id option premise_list conclusion property task effect condition pair human human_n"
+).split()
+RESPONSE = "stimulus_set position id participant repeat value option excluded".split()
 VECTOR_CELLS = 5_000_000
 
 
 def _predictions(db: Database, name: str | None, models: Sequence[str] = ()) -> Pieces:
     """With no name, of every set. Covariates differ between sets, so they then stay JSON."""
     entries = find_sets(db, name or ()) or [catalogue.find(db, "set")]
-    any_choices = any(entry.details["choices"] for entry in entries)
+    columns: list[Any] = [*ROW_SCORES.c[*ROW]]
+    if any(entry.details["choices"] for entry in entries):
+        columns.append(func.nullif(ROW_SCORES.c.option, 0).label("option"))
+    columns += ROW_SCORES.c[*RESULT]
+    as_json = cast(ROW_SCORES.c.covariates, Text).label("covariates")
     for entry in entries:
-        columns = ROW + ["option"] * any_choices + RESULT
-        selected = (
-            with_covariates(entry, columns)
-            if name
-            else SQL("{}, covariates::text").format(SQL(", ".join(columns)))
-        )
-        views = {
-            "arguments": "(SELECT *, NULL::int AS option FROM score_history) v",
-            "choices": "choice_history",
-        }
+        covariates = covariate_columns(entry, ROW_SCORES) if name else [as_json]
+        headers = covariate_names(entry, taken=[column.name for column in columns])
+        query = select(*columns, *covariates).filter_by(entry_id=entry.id, model_current=True)
+        query = query.order_by(ROW_SCORES.c.position, ROW_SCORES.c.option)
+        # With no model at all, the table still needs its header.
         for model in current_models(db, entry, models, borrowed=True) or [""]:
-            for view in (views[kind] for kind in views if entry.details[kind]):
-                query = SQL("SELECT {} FROM {} WHERE {} AND model = {} AND model_current {}")
-                order = SQL("ORDER BY position, option")
-                filled = query.format(selected, SQL(view), of_set(entry), model, order)
-                for piece in frames(db, filled):
-                    yield piece.rename(columns=covariate_names(entry, columns))
+            for piece in frames(db, query.filter_by(model=model)):
+                yield piece.rename(columns=headers)
 
 
 def _arguments(db: Database, name: str) -> Pieces:
     """In the layout that `import arguments` reads."""
     entry = catalogue.find(db, "set", name)
-    shared = "position id option premise_list conclusion property task effect condition pair"
-    rows = SQL(
-        "SELECT {} FROM ("
-        " SELECT {shared}, covariates, human, human_n FROM"
-        " (SELECT *, 0 AS option FROM store.argument_rows WHERE {set}) a UNION ALL"
-        " SELECT {shared}, covariates, human, human_n FROM store.option_rows WHERE {set}"
-        ") r"
-    ).format(
-        with_covariates(entry, [*shared.split(), "human", "human_n"]),
-        shared=SQL(", ".join(shared.split())),
-        set=of_set(entry),
-    )
-    longest = db.value(SQL("SELECT max(cardinality(premise_list)) FROM ({}) r").format(rows))
+    rows = select(*STIMULUS_ROWS.c[*ARGUMENT], *covariate_columns(entry, STIMULUS_ROWS))
+    ordered = rows.filter_by(entry_id=entry.id).order_by("position", "option")
+    most_premises = select(func.max(func.cardinality(STIMULUS_ROWS.c.premise_list)))
+    longest = db.value(most_premises.where(STIMULUS_ROWS.c.entry_id == entry.id))
 
     def spread(piece: pd.DataFrame) -> pd.DataFrame:
         names = piece["premise_list"].str
@@ -76,7 +64,6 @@ def _arguments(db: Database, name: str) -> Pieces:
         rest = rest.rename(columns={"condition": "group", "human": "rating", "human_n": "raters"})
         return pd.concat([piece["id"], premises, rest], axis="columns")
 
-    ordered = SQL("{} ORDER BY position, option").format(rows)
     named = covariate_names(entry, ["group", "rating", "raters", "effect", "pair"])
     if entry.details["choices"]:
         yield _side_by_side(spread(frame(db, ordered))).rename(columns=named)
@@ -101,15 +88,13 @@ def _side_by_side(options: pd.DataFrame) -> pd.DataFrame:
 
 
 def _responses(db: Database, name: str) -> Pieces:
-    query = SQL(
-        "SELECT stimulus_set, position, id, participant, repeat, value, option, excluded"
-        " FROM response_history WHERE {} ORDER BY position, participant, repeat"
-    )
-    return frames(db, query.format(of_set(catalogue.find(db, "set", name))))
+    entry = catalogue.find(db, "set", name)
+    query = select(*RESPONSE_HISTORY.c[*RESPONSE]).order_by("position", "participant", "repeat")
+    return frames(db, query.filter_by(stimulus_set=entry.name, set_version=entry.version))
 
 
 def _vectors(db: Database, name: str) -> Pieces:
-    space = Space.open(db, name)
+    space = open_space(db, name)
     items, step = space.items(), max(1, VECTOR_CELLS // len(space.features))
     for start in range(0, len(items) or 1, step):
         some = items[start : start + step]

@@ -1,13 +1,15 @@
 """What the store holds: lists, and the details of one name."""
 
-import numpy as np
 import pandas as pd
+from sqlalchemy import select
 
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.views import NAMED_MODELS, NEWEST
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.entities.inputs import hide_outdated
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import NoVectorError, listing, unknown
 from inductdb.store.language.names import Unmatched, feature_text, fold
@@ -61,15 +63,15 @@ def show(db: Database, name: str, *, space: str | None = None, top: int = 10) ->
     entries = [] if space else [e for k in HOW_TO_ADD if (e := catalogue.lookup(db, k, name))]
     facts = [(entry.kind, *fact) for entry in entries for fact in _facts(db, entry)]
     hide_outdated(db)
-    models = db.rows("SELECT * FROM store.named_models WHERE model = %s AND current", [name])
+    models = db.rows(select(NAMED_MODELS).filter_by(model=name, current=True))
     facts += [("model", key, getattr(m, key)) for m in models for key in ("spec", "fingerprint")]
     if facts:
         return pd.DataFrame(facts, columns=["kind", "fact", "value"]).astype("str")
-    names = db.column("SELECT name FROM store.newest")
+    names = db.column(select(NEWEST.c.name))
     if not (space or catalogue.default_name(db, "space")):
         raise unknown("name", name, names)
     try:
-        return _item(Space.open(db, space), fold(name), top)
+        return _item(open_space(db, space), fold(name), top)
     except Unmatched as reason:
         raise unknown("name", name, names, f"As an item, {reason}.") from None
 
@@ -78,7 +80,7 @@ def _facts(db: Database, entry: Entry) -> list[tuple[str, object]]:
     made = db.row(f"SELECT {MADE} FROM store.entries e WHERE id = %s", [entry.id])
     facts = {"name": entry.pinned_name, "digest": entry.digest} | made._asdict()
     if entry.kind == "space":
-        space = Space.open(db, entry.pinned_name)
+        space = open_space(db, entry.pinned_name)
         facts |= {"holds": space.kind, "items": len(space.items()), "features": len(space.features)}
         facts |= {"scale": space.scale, "threshold": space.threshold}
     for key, value in entry.details.items():
@@ -97,12 +99,12 @@ def _item(space: Space, name: str, top: int) -> pd.DataFrame:
             f"{space.entry.name} has no vector for {item!r} yet. Scoring computes it."
         )
     values = space.values(items)
-    own = pd.Series(values[items.index(item)], map(feature_text, space.features), float)
-    if space.kind == "similarities":
-        parts = {"similar item": own.drop(item)}
+    own = values[[items.index(item)]]
+    likeness = pd.Series(space.similarities(own, values, items)[0], items).drop(item)
+    if space.has_features:
+        features = pd.Series(own[0], map(feature_text, space.features), float)
+        parts = {"feature": features[features > 0], "near item": likeness}
     else:
-        lengths = np.linalg.norm(values, axis=1) * np.linalg.norm(own)
-        cosines = values @ own.to_numpy(np.float32) / np.where(lengths > 0, lengths, 1)
-        parts = {"feature": own[own > 0], "near item": pd.Series(cosines, items, float).drop(item)}
+        parts = {"similar item": likeness}
     best = {kind: part.nlargest(top) for kind, part in parts.items()}
     return pd.concat(best, names=["kind", "name"]).reset_index(name="value")

@@ -1,18 +1,15 @@
-"""Reading the store: SQL, and a set's rows as tables."""
+"""A user's own SQL."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 import psycopg
-from psycopg.sql import SQL, Composable, Identifier, Literal
 
 from inductdb.store.db.bulk import frames
-from inductdb.store.db.database import Database, Values
-from inductdb.store.entities import catalogue
-from inductdb.store.entities.catalogue import Entry
+from inductdb.store.db.database import Database
+from inductdb.store.db.statements import Values
 from inductdb.store.entities.inputs import hide_outdated
 from inductdb.store.errors import InputError
-from inductdb.store.language.names import several
 
 Pieces = Iterator[pd.DataFrame]
 
@@ -46,40 +43,3 @@ def _pieces(db: Database, query: str, values: Values) -> Pieces:
         problem = error.diag.message_primary or str(error)
         hint = error.diag.message_hint or "`inductdb list views` names the views and their columns."
         raise InputError(f"The query failed: {problem}.\nIt must be one SELECT. {hint}") from None
-
-
-def of_set(entry: Entry) -> Composable:
-    return SQL("stimulus_set = {} AND set_version = {}").format(entry.name, entry.version)
-
-
-def with_covariates(entry: Entry, columns: Sequence[str]) -> Composable:
-    """A select list: these columns, and then one for each covariate of the set.
-
-    Postgres cuts a name at 63 bytes, so covariates are numbered. `covariate_names` names them.
-    """
-    selected: list[Composable] = [Identifier(column) for column in columns]
-    for number, (name, kind) in enumerate(entry.details["covariates"]):
-        cast, label = SQL("float8" if kind == "float8" else "text"), Identifier(f"c{number}")
-        selected.append(SQL("(covariates ->> {})::{} AS {}").format(Literal(name), cast, label))
-    return SQL(", ").join(selected)
-
-
-def covariate_names(entry: Entry, taken: Sequence[str]) -> dict[str, str]:
-    """From the columns of `with_covariates` to their names, none of which is `taken`."""
-    names = [name for name, _ in entry.details["covariates"]]
-    return {f"c{n}": set_apart(name, taken, names) for n, name in enumerate(names)}
-
-
-def set_apart(name: str, taken: Collection[str], others: Collection[str] = ()) -> str:
-    """A covariate's name beside the product's own columns: `note` as `note (covariate)`."""
-    if name in taken:
-        while name in taken or name in others:
-            name += " (covariate)"
-    return name
-
-
-def find_sets(db: Database, names: str | Sequence[str]) -> list[Entry]:
-    """The sets by these names, or with no name, all of them."""
-    return [catalogue.find(db, "set", name) for name in several(names)] or catalogue.newest(
-        db, "set"
-    )

@@ -7,6 +7,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
+from inductdb.store.datasets.download import on_github
 from inductdb.store.entities.summary import Summary
 from inductdb.store.language.names import fold
 
@@ -95,9 +96,31 @@ def _label_properties(source: Loader, sheet: pd.DataFrame) -> None:
 
 
 BHATIA = Dataset(
-    "bhatia2023",
-    "Seven sets of ratings, stimuli for fourteen effects, and seven models' predictions",
-    "Bhatia (2023), Psychological Review; osf.io/gebqv, in the copy kept by Misra",
-    "None stated",
-    _load,
+    name="bhatia2023",
+    holds="Seven sets of ratings, stimuli for fourteen effects, and seven models' predictions",
+    citation="Bhatia (2023), Psychological Review; osf.io/gebqv, in the copy kept by Misra",
+    terms="None stated",
+    load=_load,
+    downloads=on_github(
+        "kanishkamisra/inductive-reasoning-phenomena",
+        "0794a8174a88f9db97d09f76ba2fd67d9db980bb",
+        [
+            (
+                "data/raw/data - predictive accuracy.xlsx",
+                "c7c346a62cd04a6e6b2978c18adaf65152977d7ab893f5737b110dee08818ef5",
+            ),
+            (
+                "data/raw/data - empirical regularities.xlsx",
+                "e0109417e1ee2009c9fb6f1de64f9fdb2e4fb6619eeebbcd8da64896334832aa",
+            ),
+            (
+                "data/concept_matches.csv",
+                "b961084175d468f89e139d35f5a18efd0f047fee17c8b8d58aa33af8137cf017",
+            ),
+            (
+                "data/property_types.json",
+                "fa3178ac610413ce0088a045e16ed96af087236dfcdf7b38c9cca63b25f9133f",
+            ),
+        ],
+    ),
 )

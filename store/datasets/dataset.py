@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from inductdb.store.datasets.download import Files
+from inductdb.store.datasets.download import Download, Files
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.summary import Summary
@@ -25,6 +25,7 @@ class Loader:
     terms: str
 
     def credited(self, frame: pd.DataFrame, **details: Any) -> pd.DataFrame:
+        """The table, marked so that an importer stores the citation and `details` with it."""
         credit = {"citation": self.citation, "terms": self.terms, "files": dict(self.files.hashes)}
         frame = frame.reset_index(drop=True)
         frame.attrs = credit | details
@@ -33,7 +34,11 @@ class Loader:
     def stimuli(
         self, name: str, rows: pd.DataFrame, scores: pd.DataFrame | None = None, **details: Any
     ) -> Iterator[Summary]:
-        """Store a set, and the authors' predictions: a column a model, by row or with an `id`."""
+        """Store `rows`, in the layout of `import arguments`, as a set. Use it with `yield from`.
+
+        `scores` are the authors' predictions: a column for each model, row by row or with an `id`.
+        `by="COLUMN"` among the `details` names parts that analyses must not pool.
+        """
         yield (summary := import_arguments(self.db, self.credited(rows, **details), name))
         if scores is not None:
             ids = {} if "id" in scores else {"id": range(len(scores))}
@@ -50,9 +55,12 @@ class Loader:
 class Dataset:
     name: str
     holds: str
+    """What `inductdb list datasets` says of it."""
     citation: str
     terms: str
     load: Callable[[Loader], Iterator[Summary]]
+    """Hands its files to the importers, and yields what each of those returns."""
+    downloads: list[Download]
 
 
 def pair_up(rows: pd.DataFrame, keys: list[str]) -> pd.Series:

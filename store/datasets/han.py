@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.datasets.download import on_github
 from inductdb.store.entities.summary import Summary
 
 
@@ -24,9 +25,23 @@ def _load(source: Loader) -> Iterator[Summary]:
 
 
 HAN = Dataset(
-    "han2024",
-    "Ratings of 1,161 arguments by participant, and GPT predictions",
-    "Han, Ransom, Perfors and Kemp (2024), Cognitive Systems Research 83",
-    "MIT repository",
-    _load,
+    name="han2024",
+    holds="Ratings of 1,161 arguments by participant, and GPT predictions",
+    citation="Han, Ransom, Perfors and Kemp (2024), Cognitive Systems Research 83",
+    terms="MIT repository",
+    load=_load,
+    downloads=on_github(
+        "S-J-HAN/InductiveReasoningInLargeLanguageModels",
+        "0888856bbce044dbc3e4d80d644864781952ab24",
+        [
+            (
+                "data/experiment_2/clean_human_ratings.csv",
+                "dd9330a3f440e78243d21b6f402df4e699f0a8f2992c33569e9fdbd84deaf71d",
+            ),
+            (
+                "data/experiment_2/model_ratings.csv",
+                "55deec507d2b4f35f7a2e57b5d29a8920abdb1f6b38e7f505499989a3fe8dcf9",
+            ),
+        ],
+    ),
 )

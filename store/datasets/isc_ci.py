@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader, pair_up
+from inductdb.store.datasets.download import on_github
 from inductdb.store.entities.summary import Summary
 
 ARGUMENT = ["Premise 1", "Premise 2", "Premise 3", "Conclusion"]
@@ -98,9 +99,55 @@ def _picks(judged: pd.DataFrame, codes: dict[int, int]) -> pd.DataFrame:
 
 
 ISC_CI = Dataset(
-    "isc-ci",
-    "Five sets of ratings, seven factors, and the choices of studies 2a, 2b, 4a and 4b",
-    "Giallanza, Rogers and Cohen, An Integrated Model of Semantics and Control, Part 2",
-    "None stated",
-    _load,
+    name="isc-ci",
+    holds="Five sets of ratings, seven factors, and the choices of studies 2a, 2b, 4a and 4b",
+    citation="Giallanza, Rogers and Cohen, An Integrated Model of Semantics and Control, Part 2",
+    terms="None stated",
+    load=_load,
+    downloads=on_github(
+        "tylergiallanza/IntegratedSemanticsControlContextInference",
+        "bf9f678a15a557142929790a3177a26671511235",
+        [
+            (
+                "data/generalization_experiments/induction_arguments.csv",
+                "997524a11008b6d15319e2fdf0a4906ce9cd15c7b73a9c16897db91c5932bd7b",
+            ),
+            (
+                "data/generalization_experiments/inductive_phenomena.csv",
+                "26beb9b39532ab503a5b46804ca01aad6817fdcd8030b3ce3911cbce8e9c4aca",
+            ),
+            (
+                "data/generalization_experiments/context_dependent_nonmonotonicity.csv",
+                "fa0dba8607ced96bff2b7893ef88ca9031282828b29aeaf1877a51d965a8292e",
+            ),
+            (
+                "data/generalization_experiments/context_dependent_nonmonotonicity_llm.csv",
+                "d72ddf36a0fa9bc066477a659e2ca2b6a24ff515aea1d07ac4f9fd7c887e5220",
+            ),
+            (
+                "data/generalization_experiments/thematic_arguments.csv",
+                "712fb587f6d4b367a8b112a1eb6739d4945770e29795b6784cad25e1309a7854",
+            ),
+            (
+                "data/generalization_experiments/thematic_arguments_llm.csv",
+                "3fa152dba3aa3531adc59c220561b33b4cf0b7626820b5322661994e74fc890d",
+            ),
+            (
+                "data/similarity_experiments/similarity_asymmetry.csv",
+                "e5419e0094beb35fd2dadd635d5976354dc1b0158534fe5ab76ed7cb6656d3dc",
+            ),
+            (
+                "data/similarity_experiments/similarity_asymmetry_llm.csv",
+                "97f02a102efbe67ddd87a11ab3e10c33e6d07549fd9d0626326d5704bc6e7fb9",
+            ),
+            (
+                "data/similarity_experiments/similarity_in_context.csv",
+                "3a71370eb7ccb67d8fb3d05feb609783108a43051ab56a951d7cc595b8783f9e",
+            ),
+            (
+                "data/similarity_experiments/similarity_in_context_llm.csv",
+                "5b4d8f76d557cbce8bfa9fc5ffce19450e8546e169d1ac6f64ba4d59e583433d",
+            ),
+        ],
+    ),
 )

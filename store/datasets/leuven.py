@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.datasets.download import on_github
 from inductdb.store.entities.summary import Summary
 from inductdb.store.importers.categories import import_categories
 from inductdb.store.importers.norms import import_norms
@@ -67,10 +68,40 @@ def _similarity(source: Loader) -> Iterator[Summary]:
 
 
 LEUVEN = Dataset(
-    "leuven",
-    "Norms, categories, typicality, plurals, and pair similarities by participant",
-    "De Deyne et al. (2008), Behavior Research Methods 40; consolidated by Giallanza, Rogers "
-    "and Cohen",
-    "None stated",
-    _load,
+    name="leuven",
+    holds="Norms, categories, typicality, plurals, and pair similarities by participant",
+    citation="De Deyne et al. (2008), Behavior Research Methods 40; "
+    "consolidated by Giallanza, Rogers and Cohen",
+    terms="None stated",
+    load=_load,
+    downloads=on_github(
+        "tylergiallanza/IntegratedSemanticsControlContextInference",
+        "bf9f678a15a557142929790a3177a26671511235",
+        [
+            (
+                "data/leuven_dataset/leuven_combined_features_consolidated.csv",
+                "0c99ceb4e28f58150d0886c99c5b012f0e12b658fa6f965e6cc32ca85dc3102a",
+            ),
+            (
+                "data/leuven_dataset/leuven_categories.csv",
+                "8ab0c21698e92d6d89a2a3ddec41be20939498a583c76b9c892a5b91f6aaaf31",
+            ),
+            (
+                "data/leuven_dataset/leuven_combined_exemplar_data.csv",
+                "6988d4c0cf6db25c654f405a3ca22eb59d56266f5adfa58caabf9933bdfab20a",
+            ),
+            (
+                "data/leuven_dataset/leuven_singular_to_plural.csv",
+                "758f17ca324a4a2e832039798e24ba8580372a8c358bf7d84a088a309b111c89",
+            ),
+            (
+                "data/similarity_experiments/similarity_in_domain.csv",
+                "8def208df15e88437ced0dce3a73be286f54a2f1d1ff74cb640e2de14723a9a9",
+            ),
+            (
+                "data/similarity_experiments/similarity_in_domain_llm.csv",
+                "87bdca4ee5e0a240c1b6a310d43bb5fb69f76c7a97f3402dc35d61b4113cf4d6",
+            ),
+        ],
+    ),
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from inductdb.store.datasets.dataset import Dataset, Loader
+from inductdb.store.datasets.download import on_github
 from inductdb.store.entities.summary import Summary
 from inductdb.store.importers.categories import import_categories
 from inductdb.store.importers.norms import import_norms
@@ -56,23 +57,57 @@ def _xcslb(source: Loader) -> Iterator[Summary]:
 
 
 CSLB = Dataset(
-    "cslb",
-    "Production norms: the spaces cslb (labels) and cslb-phrases (participants' own wording)",
-    "Devereux, Tyler, Geertzen and Randall (2014), Behavior Research Methods 46",
-    "For researchers",
-    _cslb,
+    name="cslb",
+    holds="Production norms: the spaces cslb (labels) and cslb-phrases (participants' own wording)",
+    citation="Devereux, Tyler, Geertzen and Randall (2014), Behavior Research Methods 46",
+    terms="For researchers",
+    load=_cslb,
+    downloads=on_github(
+        "ViCCo-Group/semantic_features_gpt_3",
+        "3b132af668bc61706b944dcfd6b01672d3a49c34",
+        [
+            (
+                "data/cslb/norms.dat",
+                "d81d512028acada062947a1ea1b588db3a2875ce14bd5052d6e9b0ccb55b6197",
+            ),
+        ],
+    ),
 )
 MCRAE = Dataset(
-    "mcrae",
-    "Production norms",
-    "McRae, Cree, Seidenberg and McNorgan (2005), Behavior Research Methods 37",
-    "Non-commercial use, with citation",
-    _mcrae,
+    name="mcrae",
+    holds="Production norms",
+    citation="McRae, Cree, Seidenberg and McNorgan (2005), Behavior Research Methods 37",
+    terms="Non-commercial use, with citation",
+    load=_mcrae,
+    downloads=on_github(
+        "danoneata/probing-norms",
+        "fd30c589ce14ae43ed844d8611c4bbc6468daccb",
+        [
+            (
+                "data/norms/mcrae/CONCS_FEATS_concstats_brm.txt",
+                "fe796831232b164635c258095749320665c18c40186778e8d8baf4b0c4cdba23",
+            ),
+        ],
+    ),
 )
 XCSLB = Dataset(
-    "xcslb",
-    "Norms that extend CSLB, with categories and plurals",
-    "Misra, Rayz and Ettinger (2023), COMPS; derived from CSLB",
-    "MIT repository",
-    _xcslb,
+    name="xcslb",
+    holds="Norms that extend CSLB, with categories and plurals",
+    citation="Misra, Rayz and Ettinger (2023), COMPS; derived from CSLB",
+    terms="MIT repository",
+    load=_xcslb,
+    downloads=on_github(
+        "kanishkamisra/world",
+        "35ea11d392d0e2fe36795ddbd3f9857058629d8a",
+        [
+            (
+                "data/xcslb_compressed.csv",
+                "00b90759fb66ef7699b9181751b1406a6667eb184695c38d30bccc63ba7d4eef",
+            ),
+            (
+                "data/concept_senses.csv",
+                "da197af24542d9573910bfe80646dc406ce201e1be2f734f0c8c8ad97439f7c7",
+            ),
+        ],
+    ),
 )

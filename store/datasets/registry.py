@@ -4,21 +4,29 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from inductdb.store.datasets.bhatia import BHATIA
-from inductdb.store.datasets.classics import OSHERSON, ROSCH
+from inductdb.store.datasets import bhatia, classics, han, isc_ci, leuven, production_norms
 from inductdb.store.datasets.dataset import Loader
-from inductdb.store.datasets.download import SOURCES, Files
-from inductdb.store.datasets.han import HAN
-from inductdb.store.datasets.isc_ci import ISC_CI
-from inductdb.store.datasets.leuven import LEUVEN
-from inductdb.store.datasets.production_norms import CSLB, MCRAE, XCSLB
+from inductdb.store.datasets.download import Files
 from inductdb.store.db.database import Database
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.language.names import several
 from inductdb.store.progress import progress
 
-DATASETS = {d.name: d for d in (LEUVEN, ISC_CI, BHATIA, HAN, OSHERSON, ROSCH, CSLB, MCRAE, XCSLB)}
+DATASETS = {
+    dataset.name: dataset
+    for dataset in (
+        leuven.LEUVEN,
+        isc_ci.ISC_CI,
+        bhatia.BHATIA,
+        han.HAN,
+        classics.OSHERSON,
+        classics.ROSCH,
+        production_norms.CSLB,
+        production_norms.MCRAE,
+        production_norms.XCSLB,
+    )
+}
 
 
 def import_dataset(
@@ -32,8 +40,9 @@ def import_dataset(
 
 
 def _import(db: Database, name: str, dry_run: bool) -> list[Summary]:
-    dataset, files = DATASETS[name], Files(name)
-    for file in SOURCES[name]:  # Download before taking any lock.
+    dataset = DATASETS[name]
+    files = Files(name, dataset.downloads)
+    for file in files.downloads:  # Download before taking any lock.
         files.path(file)
     with progress(f"Importing {name}"), db.transaction(rollback=dry_run):
         db.lock("datasets")

@@ -14,8 +14,10 @@ import pyarrow.csv
 from numpy.typing import NDArray
 from psycopg import Column, sql
 from psycopg.rows import tuple_row
+from sqlalchemy import TableClause
 
-from inductdb.store.db.database import Database, Query, Values
+from inductdb.store.db.database import Database
+from inductdb.store.db.statements import Query, Values, as_sql
 
 CHUNK_ROWS = 50_000
 BINARY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -49,21 +51,21 @@ def content_digest(*frames: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _copy_statement(table: str, columns: list[str], form: str) -> sql.Composed:
+def _copy_statement(table: TableClause, columns: list[str], form: str) -> sql.Composed:
     return sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
-        sql.Identifier(*table.split(".")),
+        sql.Identifier(*table.fullname.split(".")),
         sql.SQL(", ").join(map(sql.Identifier, columns)),
         sql.SQL(form),
     )
 
 
-def copy_frame(db: Database, table: str, frame: pd.DataFrame) -> None:
+def copy_frame(db: Database, table: TableClause, frame: pd.DataFrame) -> None:
     with db.connection.cursor().copy(_copy_statement(table, list(frame.columns), "csv")) as copy:
         for chunk in csv_chunks(frame):
             copy.write(chunk)
 
 
-def copy_numbers(db: Database, table: str, columns: Mapping[str, NDArray[Any]]) -> None:
+def copy_numbers(db: Database, table: TableClause, columns: Mapping[str, NDArray[Any]]) -> None:
     """Binary `COPY` of arrays without gaps. Each dtype must be its column's type."""
     layout = [("fields", ">i2")]
     for name, values in columns.items():
@@ -79,13 +81,14 @@ def copy_numbers(db: Database, table: str, columns: Mapping[str, NDArray[Any]]) 
 
 
 def read_numbers(
-    db: Database, types: Mapping[str, type], query: str, values: Values = None
+    db: Database, types: Mapping[str, type], query: Query, values: Values = None
 ) -> pd.DataFrame:
     """Columns of a query that have no gaps, fetched as one value in place of a row each."""
     native = np.dtype(list(types.items()))
     cells = " || ".join(f"{SENDERS[native[name].str[1:]]}send({name})" for name in types)
-    statement = f"SELECT string_agg({cells}, '') FROM ({query}) numbers"
-    packed = db.connection.execute(statement, values, binary=True, prepare=False).fetchall()[0][0]
+    inner, values = as_sql(query, values)
+    statement = f"SELECT string_agg({cells}, '') FROM ({inner}) numbers"
+    packed = db.execute(statement, values, binary=True).fetchall()[0][0]
     return pd.DataFrame(np.frombuffer(packed or b"", native.newbyteorder(">")).astype(native))
 
 
@@ -97,7 +100,7 @@ def frames(db: Database, query: Query, values: Values = None) -> Iterator[pd.Dat
         connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor,
         ThreadPoolExecutor(1) as fetcher,
     ):
-        cursor.execute(query, values)
+        cursor.execute(*as_sql(query, values))
         columns, rows = cursor.description or [], cursor.fetchmany(CHUNK_ROWS)
         while len(rows) == CHUNK_ROWS:  # Postgres makes the next piece while this one is used.
             coming = fetcher.submit(cursor.fetchmany, CHUNK_ROWS)

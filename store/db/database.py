@@ -1,28 +1,26 @@
 """The connection to a store."""
 
 import threading
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import psycopg
-from psycopg import pq, sql
+from psycopg import pq
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import namedtuple_row
 
 from inductdb.store.db.embedded import EmbeddedServer
+from inductdb.store.db.statements import Query, Values, as_sql
 from inductdb.store.errors import InductDBError, UnreachableError
-from inductdb.store.progress import log
 from inductdb.store.settings import settings
 
 REVISION = "0002"
 """The newest migration. Revisions are numbered, so that a client can tell newer from older."""
 
-Query = str | sql.SQL | sql.Composed
-Values = Sequence[Any] | Mapping[str, Any] | None
+DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
 
 
 class Database:
@@ -115,9 +113,11 @@ class Database:
         """Wait for a lab-wide lock, and hold it until the transaction ends."""
         self.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [name])
 
-    def execute(self, query: Query, values: Values = None) -> psycopg.Cursor[Any]:
+    def execute(
+        self, query: Query, values: Values = None, binary: bool = False
+    ) -> psycopg.Cursor[Any]:
         # Never prepared: the right plan for a set of ten rows is wrong for one of ten million.
-        return self.connection.execute(query, values, prepare=False)
+        return self.connection.execute(*as_sql(query, values), prepare=False, binary=binary)
 
     def rows(self, query: Query, values: Values = None) -> list[Any]:
         return self.execute(query, values).fetchall()
@@ -163,37 +163,3 @@ class Database:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def connect(
-    url: str | None = None, home: Path | str | None = None, *, wait: bool = False
-) -> Database:
-    """Open the store at `url` or in the folder `home`; by default, the one in the settings.
-
-    With `wait`, a server that is down is waited for. One that refuses the login is not.
-    """
-    db, refused = Database(url, home), False
-    while True:
-        try:
-            return _opened(db)
-        except (UnreachableError, psycopg.OperationalError):
-            # It may have come up since, so only a second failure of a live server is a refusal.
-            if not wait or ((up := db.answers()) and refused):
-                raise
-            refused = up
-        if not refused:
-            log.warning("The database does not answer. Waiting for it.")
-            while not db.answers():
-                time.sleep(1)
-
-
-def _opened(db: Database) -> Database:
-    from inductdb.store.entities.inputs import hide_outdated
-
-    if db.server and db.revision() is None:
-        from inductdb.store.db.migrate import upgrade
-
-        upgrade(db)
-    db.check_revision()
-    hide_outdated(db)
-    return db

@@ -17,8 +17,9 @@ from alembic.config import Config
 import inductdb.migrations.versions
 from inductdb.store.db import hollowing
 from inductdb.store.db.database import REVISION, Database
+from inductdb.store.db.queues import QUEUES
 from inductdb.store.errors import InductDBError, listing
-from inductdb.store.jobs.routing import QUEUES
+from inductdb.store.language.sentences import BLANK_NOTE
 
 # The folder has no `__init__.py`, which would shadow the library, so a subpackage locates it.
 FOLDER = Path(inductdb.migrations.versions.__file__).parent.parent
@@ -118,7 +119,8 @@ def _put_up(connection: psycopg.Connection[Any], public: list[str]) -> None:
     for queue in QUEUES:
         connection.execute("SELECT pgmq.create(%s)", [queue])
     connection.execute(CREATE_ROLES)
-    connection.execute(_script("views"))
+    blank_note = psycopg.sql.Literal(BLANK_NOTE).as_string()
+    connection.execute(_script("views").replace(":'blank_note'", blank_note))
     connection.execute(_script("guards"))
     if not connection.execute(LOGINS_ARE_ANOTHERS).rowcount:
         connection.execute(_script("logins"))

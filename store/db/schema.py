@@ -26,13 +26,17 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     Uuid,
+    func,
     text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, INT8MULTIRANGE, JSONB
 
-from inductdb.store.entities.arguments import ARGUMENT_KEY
-
 metadata = MetaData(schema="store")
+
+OPEN = "state IN ('pending', 'running')"
+"""The condition for a batch that is still to be done."""
+ARGUMENT_LINES = " || E'\\n' || ".join(["task", "premises", "conclusion", "property"])
+ARGUMENT_KEY = f"md5({ARGUMENT_LINES})::uuid"
 
 
 def key(name: str, kind: Any) -> Column[Any]:
@@ -72,67 +76,69 @@ def outcome() -> tuple[Any, ...]:
 
 # One row for each version of anything that has a name: a set, space, taxonomy, embedding,
 # network or fitted model.
-Table(
+ENTRIES = Table(
     "entries", metadata, serial(),
     required("kind", Text), required("name", Text), required("version", Integer),
     required("digest", Text), required("details", JSONB), *authorship(),
     UniqueConstraint("kind", "name", "version"),
 )
 # What a fit or a network reads. The keys keep it from being removed.
-Table(
+ENTRY_SOURCES = Table(
     "entry_sources", metadata,
     link("entry_id", "entries", primary_key=True), link("source_id", "entries", primary_key=True),
 )
-Table("chosen_defaults", metadata, key("kind", Text), required("name", Text))
+CHOSEN_DEFAULTS = Table("chosen_defaults", metadata, key("kind", Text), required("name", Text))
 
 # Versions of a space that differ only in names or scale share one matrix.
-Table(
+MATRICES = Table(
     "matrices", metadata, serial(),
     required("digest", Text), required("kind", Text), required("features", ARRAY(Text)),
     required("details", JSONB), *authorship(), UniqueConstraint("digest"),
 )
-Table(
+VECTORS = Table(
     "vectors", metadata, link("matrix_id", "matrices", primary_key=True), key("item", Text),
     required("vector", ARRAY(REAL)), Column("batch_id", Integer),
 )
-Table(
+SPACES = Table(
     "spaces", metadata, link("entry_id", "entries", primary_key=True),
     link("matrix_id", "matrices"), required("scale", Double), required("threshold", Double),
 )
-Table(
+ITEM_FORMS = Table(
     "item_forms", metadata, link("entry_id", "entries", primary_key=True),
     key("form", Text), key("item", Text), key("text", Text),
     CheckConstraint("form IN ('alias', 'plural', 'display')"),
 )
-Table(
+MEMBERSHIPS = Table(
     "memberships", metadata, link("entry_id", "entries", primary_key=True),
     key("item", Text), key("category", Text), Column("typicality", Double),
 )
 # Weights and other files, by the SHA-256 of their content, in parts.
-Table("files", metadata, key("digest", Text), key("part", Integer), required("data", LargeBinary))
-Table(
+FILES = Table(
+    "files", metadata, key("digest", Text), key("part", Integer), required("data", LargeBinary),
+)
+FEATURE_EMBEDDINGS = Table(
     "feature_embeddings", metadata, link("matrix_id", "matrices", primary_key=True),
     key("embedding", Text), required("file", Text),
 )
 
-Table(
+ARGUMENTS = Table(
     "arguments", metadata, key("id", BigInteger),
     required("task", Text), required("premises", Text), required("conclusion", Text),
     required("property", Text),
     Column("key", Uuid, Computed(ARGUMENT_KEY, persisted=True), nullable=False, unique=True),
     CheckConstraint("task IN ('induction', 'similarity')"),
 )
-Table(
+CHOICE_LISTS = Table(
     "choice_lists", metadata, key("id", BigInteger),
     required("arguments", ARRAY(BigInteger)), UniqueConstraint("arguments"),
 )
 # The ids that a set uses, so that planning a job never reads its rows.
-Table(
+SETS = Table(
     "sets", metadata, link("entry_id", "entries", primary_key=True),
     required("arguments", INT8MULTIRANGE), required("options", INT8MULTIRANGE),
     required("choices", INT8MULTIRANGE),
 )
-Table(
+SET_ROWS = Table(
     "set_rows", metadata, key("entry_id", Integer), key("position", Integer),
     required("id", Text), Column("argument_id", BigInteger), Column("choice_id", BigInteger),
     Column("effect", Text), Column("condition", Text), Column("pair", Text),
@@ -141,8 +147,10 @@ Table(
     CheckConstraint("(argument_id IS NULL) <> (choice_id IS NULL)"),
 )
 
-Table("pseudonym_keys", metadata, key("set_name", Text), required("key", LargeBinary))
-Table(
+PSEUDONYM_KEYS = Table(
+    "pseudonym_keys", metadata, key("set_name", Text), required("key", LargeBinary),
+)
+SET_RESPONSES = Table(
     "set_responses", metadata, key("entry_id", Integer), key("position", Integer),
     key("participant", BigInteger), key("repeat", Integer),
     required("value", Double),
@@ -150,17 +158,19 @@ Table(
     required("excluded", Boolean),
 )
 # Participants who were removed stay out when a longer export of their study is imported.
-Table("removed_participants", metadata, key("set_name", Text), key("participant", BigInteger))
-Table(
+REMOVED_PARTICIPANTS = Table(
+    "removed_participants", metadata, key("set_name", Text), key("participant", BigInteger),
+)
+IMPORTED_MODELS = Table(
     "imported_models", metadata, serial(), link("entry_id", "entries", index=True),
     required("name", Text), required("digest", Text), *authorship(),
 )
-Table(
+IMPORTED_SCORES = Table(
     "imported_scores", metadata, key("imported_id", Integer), key("position", Integer),
     key("option", SmallInteger), required("score", Double),
 )
 
-Table(
+MODELS = Table(
     "models", metadata, serial(), required("fingerprint", Text), required("kind", Text),
     required("reads_property", Boolean), required("fitted_on", ARRAY(Text)),
     required("compares", Boolean),  # Whether the options of a choice affect each other's scores.
@@ -168,7 +178,7 @@ Table(
     Index("live_models", "fingerprint", unique=True, postgresql_where=text("NOT retired")),
 )
 # What a label has meant. The newest meaning is current until something that it reads changes.
-Table(
+LABELS = Table(
     "labels", metadata, serial(), required("label", Text), link("model_id", "models"),
     required("spec", Text), required("sources", ARRAY(Integer)),
     required("pinned", ARRAY(Integer)), *authorship(),
@@ -176,33 +186,33 @@ Table(
     required("inputs", JSONB, "'{}'"), required("outdated", Boolean, "false"),  # See `inputs.py`.
 )
 # The models that each set was scored with, as against those that only share its arguments.
-Table("set_labels", metadata, key("set_name", Text), key("label", Text))
+SET_LABELS = Table("set_labels", metadata, key("set_name", Text), key("label", Text))
 # The servers that have stood behind each endpoint's name.
-Table(
+SERVERS = Table(
     "servers", metadata, serial(), required("endpoint", Text), required("digest", Text),
     UniqueConstraint("endpoint", "digest"),
 )
-Table(
+PREDICTIONS = Table(
     "predictions", metadata, key("model_id", Integer), key("argument_id", BigInteger), *outcome(),
     Index("unscored", "model_id", "argument_id", postgresql_where=text("reason IS NOT NULL")),
 )
-Table(
+CHOICE_PREDICTIONS = Table(
     "choice_predictions", metadata,
     key("model_id", Integer), key("choice_id", BigInteger), key("option", SmallInteger), *outcome(),
 )
 # Raw answers of language models, kept as they arrive so that none is paid for twice.
-Table(
+LLM_REPLIES = Table(
     "llm_replies", metadata, serial(), required("fingerprint", Text), required("prompt", Text),
     required("reply", Text), required("readable", Boolean), Column("batch_id", Integer),
     *authorship(),
     Index("llm_replies_prompt", "prompt", postgresql_using="hash"),
 )
 
-Table(
+JOBS = Table(
     "jobs", metadata, serial(), required("description", Text),
     required("cancelled", Boolean, "false"), *authorship(),
 )
-Table(
+BATCHES = Table(
     "batches", metadata, serial(),
     # What to do.
     required("work", Text), required("spec", Text), required("size", Integer),
@@ -219,23 +229,21 @@ Table(
     *authorship(),
     CheckConstraint("work IN ('arguments', 'choices', 'vectors', 'training')"),
     CheckConstraint("state IN ('pending', 'running', 'done', 'failed', 'cancelled', 'withdrawn')"),
-    Index(
-        "open_batches", "failures", "turn", "id",
-        postgresql_where=text("state IN ('pending', 'running')"),
-    ),
+    Index("open_batches", "failures", "turn", "id", postgresql_where=text(OPEN)),
 )
 # Jobs that need the same work share its batch.
-Table(
+JOB_BATCHES = Table(
     "job_batches", metadata,
     link("job_id", "jobs", primary_key=True),
     link("batch_id", "batches", primary_key=True, index=True),
 )
-Table(
+WORKERS = Table(
     "workers", metadata, key("name", Text), required("device", Text),
     required("offers", ARRAY(Text)), required("alive_until", DateTime(timezone=True)),
 )
+IS_ALIVE = WORKERS.c.alive_until > func.now()
 
 # The backup that this store came from, and so may replace.
-Table("restored_backups", metadata, key("backup", Text))
+RESTORED_BACKUPS = Table("restored_backups", metadata, key("backup", Text))
 
 # fmt: on

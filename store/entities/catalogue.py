@@ -9,8 +9,12 @@ from typing import Any
 
 from psycopg.errors import ForeignKeyViolation
 from psycopg.types.json import Jsonb
+from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import CHOSEN_DEFAULTS, ENTRIES, ENTRY_SOURCES
+from inductdb.store.db.views import DEFAULTS, NEWEST
 from inductdb.store.errors import InputError, NotFoundError, unknown
 
 NAME = re.compile(r"\w(?:[\w. -]{0,98}[\w.-])?")
@@ -23,7 +27,7 @@ HOW_TO_ADD = {
     "fit": "Add one with `inductdb fit`.",
     "prompt": "Add one with `inductdb import prompt`.",
 }
-COLUMNS = "id, kind, name, version, digest, details"
+COLUMNS = ("id", "kind", "name", "version", "digest", "details")
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,12 @@ def check_name(name: str) -> None:
 
 
 def lookup(db: Database, kind: str, reference: str) -> Entry | None:
+    """The entry for `name` or `name@version`, if there is one."""
     name, _, version = reference.partition("@")
-    row = db.row(
-        f"SELECT {COLUMNS} FROM store.entries WHERE (kind, name) = (%s, %s)"
-        " AND %s IN ('', version::text) ORDER BY version DESC LIMIT 1",
-        [kind, name, version],
-    )
+    query = _versions_of(kind, name)
+    if version:
+        query = query.where(cast(ENTRIES.c.version, Text) == version)
+    row = db.row(query.limit(1))
     return Entry(*row) if row else None
 
 
@@ -76,16 +80,24 @@ def find(db: Database, kind: str, reference: str | None = None) -> Entry:
 
 
 def newest(db: Database, kind: str) -> list[Entry]:
-    rows = db.rows(f"SELECT {COLUMNS} FROM store.newest WHERE kind = %s ORDER BY id", [kind])
-    return [Entry(*row) for row in rows]
+    """The newest version of each name, in the order that they were stored."""
+    query = select(*NEWEST.c[COLUMNS]).filter_by(kind=kind).order_by("id")
+    return [Entry(*row) for row in db.rows(query)]
 
 
 def versions(db: Database, kind: str, name: str) -> list[Entry]:
     """Every version of a name, newest first."""
-    query = (
-        f"SELECT {COLUMNS} FROM store.entries WHERE (kind, name) = (%s, %s) ORDER BY version DESC"
-    )
-    return [Entry(*row) for row in db.rows(query, [kind, name])]
+    return [Entry(*row) for row in db.rows(_versions_of(kind, name))]
+
+
+def _versions_of(kind: str, name: str) -> Select[*tuple[Any, ...]]:
+    query = select(*ENTRIES.c[COLUMNS]).filter_by(kind=kind, name=name)
+    return query.order_by(ENTRIES.c.version.desc())
+
+
+def may_change(db: Database, entry: Entry) -> bool:
+    """Whether this user owns the entry's name, or is an admin."""
+    return bool(db.value(select(func.store.owns_entry(entry.id))))
 
 
 def lock_name(db: Database, kind: str, name: str) -> Entry | None:
@@ -111,26 +123,29 @@ def add(
     latest = lock_name(db, kind, name)
     if latest and latest.digest == digest and set(sources) <= sources_of(db, latest):
         return latest, False
-    row = db.row(
-        "INSERT INTO store.entries (kind, name, version, digest, details, owner)"
-        f" VALUES (%s, %s, %s, %s, %s, coalesce(%s, session_user)) RETURNING {COLUMNS}",
-        [kind, name, latest.version + 1 if latest else 1, digest, Jsonb(details), owner],
+    new = insert(ENTRIES).values(
+        kind=kind,
+        name=name,
+        version=latest.version + 1 if latest else 1,
+        digest=digest,
+        details=Jsonb(details),
+        owner=owner or func.session_user(),
     )
+    row = db.row(new.returning(*ENTRIES.c[COLUMNS]))
     try:
         for source in set(sources):
-            db.execute("INSERT INTO store.entry_sources VALUES (%s, %s)", [row.id, source])
+            db.execute(insert(ENTRY_SOURCES).values(entry_id=row.id, source_id=source))
     except ForeignKeyViolation:
         raise NotFoundError(f"Something that the {kind} {name} reads has been removed.") from None
     return Entry(*row), True
 
 
 def sources_of(db: Database, entry: Entry) -> set[int]:
-    query = "SELECT source_id FROM store.entry_sources WHERE entry_id = %s"
-    return set(db.column(query, [entry.id]))
+    return set(db.column(select(ENTRY_SOURCES.c.source_id).filter_by(entry_id=entry.id)))
 
 
 def default_name(db: Database, kind: str) -> str | None:
-    name: str | None = db.value("SELECT name FROM store.defaults WHERE kind = %s", [kind])
+    name: str | None = db.value(select(DEFAULTS.c.name).filter_by(kind=kind))
     return name
 
 
@@ -138,8 +153,6 @@ def set_default(db: Database, kind: str, name: str) -> None:
     """Choose the space, taxonomy, embedding or network that a spec gets when it names none."""
     check_name(name)
     with db.transaction():
-        db.execute(
-            "INSERT INTO store.chosen_defaults VALUES (%s, %s)"
-            " ON CONFLICT (kind) DO UPDATE SET name = excluded.name",
-            [kind, find(db, kind, name).name],
-        )
+        chosen = {"name": find(db, kind, name).name}
+        row = insert(CHOSEN_DEFAULTS).values(kind=kind, **chosen)
+        db.execute(row.on_conflict_do_update(index_elements=["kind"], set_=chosen))

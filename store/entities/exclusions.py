@@ -7,31 +7,29 @@ version in hand lacks, and those that they give later.
 from collections.abc import Sequence
 
 import pandas as pd
+from sqlalchemy import ColumnElement, func, select, update
 
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import SET_RESPONSES
+from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.versions import same_rows
 
-PEOPLE = """
-SELECT participant FROM store.set_responses WHERE entry_id = ANY (%s) AND participant = ANY (%s)
-GROUP BY participant HAVING bool_and(excluded = %s)
-"""
 MARK_ANSWERS = """
 UPDATE store.set_responses r SET excluded = mark
 FROM unnest(%s::int[], %s::bigint[], %s::int[], %s::bool[]) AS m (new_position, who, n, mark)
 JOIN same USING (new_position)
 WHERE (r.entry_id, r.position, participant, repeat) = (same.entry_id, same.position, who, n)
 """
-MARK_PEOPLE = """
-UPDATE store.set_responses SET excluded = %(mark)s
-WHERE entry_id = ANY (%(versions)s) AND participant = ANY (%(people)s) AND excluded <> %(mark)s
-"""
 
 
 def wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded: bool) -> list[int]:
     """Those of the people whose answers in these versions are all excluded, or else all not."""
-    ids = [entry.id for entry in versions]
-    return db.column(PEOPLE, [ids, people, excluded]) if people else []
+    query = select(SET_RESPONSES.c.participant).where(_given_by(people, versions))
+    query = query.group_by("participant").having(
+        func.bool_and(SET_RESPONSES.c.excluded == excluded)
+    )
+    return db.column(query) if people else []
 
 
 def mark_answers(
@@ -49,5 +47,10 @@ def mark_people(
 ) -> None:
     """Whoever has this mark on all their answers in one version gets it in all the others."""
     if len(versions) > 1 and (people := wholly(db, [entry], people, excluded)):
-        ids = [version.id for version in versions]
-        db.execute(MARK_PEOPLE, {"mark": excluded, "versions": ids, "people": people})
+        others = update(SET_RESPONSES).filter_by(excluded=not excluded)
+        db.execute(others.where(_given_by(people, versions)).values(excluded=excluded))
+
+
+def _given_by(people: list[int], versions: Sequence[Entry]) -> ColumnElement[bool]:
+    in_versions = among(SET_RESPONSES.c.entry_id, (entry.id for entry in versions))
+    return in_versions & among(SET_RESPONSES.c.participant, people)

@@ -8,7 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
+
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import FILES
 from inductdb.store.entities.catalogue import digest_of
 from inductdb.store.errors import InductDBError
 from inductdb.store.settings import settings
@@ -23,12 +27,9 @@ def put(db: Database, content: bytes | Path) -> str:
         file.seek(0)
         with db.transaction():
             db.lock(f"file {digest}")
-            if not db.value("SELECT true FROM store.files WHERE digest = %s LIMIT 1", [digest]):
+            if not db.rows(select(FILES.c.part).filter_by(digest=digest).limit(1)):
                 for part, data in enumerate(iter(lambda: file.read(PART_BYTES), b"")):
-                    db.execute(
-                        "INSERT INTO store.files (digest, part, data) VALUES (%s, %s, %b)",
-                        [digest, part, data],
-                    )
+                    db.execute(insert(FILES).values(digest=digest, part=part, data=data))
     return digest
 
 
@@ -58,11 +59,11 @@ def local_folder(db: Database, files: Mapping[str, str]) -> Path:
 
 def _download(db: Database, digest: str, file: BinaryIO) -> None:
     check = hashlib.sha256()
-    query = "SELECT data FROM store.files WHERE (digest, part) = (%s, %s)"
     for part in count():
         if check.hexdigest() == digest:
             return
-        if not (row := db.connection.execute(query, [digest, part], binary=True).fetchone()):
+        query = select(FILES.c.data).filter_by(digest=digest, part=part)
+        if not (row := db.execute(query, binary=True).fetchone()):
             raise InductDBError(
                 f"The stored file {digest} is missing or damaged. Restore a backup."
             )

@@ -9,7 +9,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from psycopg.types.json import Jsonb
+from sqlalchemy import func, select, update
+
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import LABELS
+from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import digest_of
 from inductdb.store.entities.servers import local_server
 from inductdb.store.settings import settings
@@ -55,22 +60,20 @@ def hide_outdated(db: Database) -> None:
     That holds for this connection. A user's own labels are also marked for everyone, so that psql
     and R see it. Scoring makes a label current again.
     """
-    labels = db.rows(
-        "SELECT id, inputs FROM store.labels WHERE NOT outdated AND inputs <> '{}'"
-        " AND id IN (SELECT max(id) FROM store.labels GROUP BY label)"
-    )
+    newest = select(func.max(LABELS.c.id)).group_by(LABELS.c.label).correlate(None)
+    query = select(*LABELS.c["id", "inputs"]).where(LABELS.c.id.in_(newest), ~LABELS.c.outdated)
+    labels = db.rows(query.where(LABELS.c.inputs != Jsonb({})))
     outdated = [
         label.id
         for label in labels
         if any(_now(db, name) not in (None, then) for name, then in label.inputs.items())
     ]
     db.execute("SELECT set_config('inductdb.outdated', %s::int[]::text, false)", [outdated])
-    may_mark = "SELECT has_column_privilege('store.labels', 'outdated', 'UPDATE')"
-    if outdated and db.value(may_mark):
-        db.execute(
-            "UPDATE store.labels SET outdated = true WHERE id = ANY (%s) AND owner = session_user",
-            [outdated],
-        )
+    if outdated and db.value(
+        select(func.has_column_privilege("store.labels", "outdated", "UPDATE"))
+    ):
+        own = update(LABELS).filter_by(owner=func.session_user())
+        db.execute(own.where(among(LABELS.c.id, outdated)).values(outdated=True))
 
 
 def _now(db: Database, name: str) -> str | None:

@@ -6,7 +6,10 @@ The answer never depends on what was scored for another set.
 from collections.abc import Sequence
 from pathlib import Path
 
+from sqlalchemy import func, select
+
 from inductdb.store.db.database import Database
+from inductdb.store.db.views import NAMED_IMPORTS
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.inputs import hide_outdated
@@ -27,6 +30,15 @@ def note_scored(db: Database, set_names: Sequence[str], label: str) -> None:
         "INSERT INTO store.set_labels SELECT unnest(%s::text[]), %s ON CONFLICT DO NOTHING",
         [list(set_names), label],
     )
+
+
+def short_label(db: Database, label: str) -> str:
+    """A label as users see it: without the taxonomy and embedding that are the store's defaults."""
+    return str(db.value(select(func.store.short_label(label))))
+
+
+def imported_labels(db: Database, entry: Entry) -> list[str]:
+    return db.column(select(NAMED_IMPORTS.c.model).filter_by(entry_id=entry.id))
 
 
 def current_models(
@@ -55,7 +67,7 @@ def _meant(db: Database, name: str, labels: list[str], own: list[str]) -> str:
     for stored, model_kind in (("fit", "fitted"), ("network", "isc-ci")):
         if catalogue.lookup(db, stored, kind):
             name = f"{model_kind}:{stored}={kind}{',' * bool(colon)}{rest}"
-    parts = _parts(db.value("SELECT store.short_label(%s)", [name]))
+    parts = _parts(short_label(db, name))
     space = f"space={catalogue.default_name(db, 'space')}"
     fitting = [label for label in own if parts <= _parts(label)]
     fitting = fitting or [label for label in labels if _parts(label) in (parts, parts | {space})]

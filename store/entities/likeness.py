@@ -1,15 +1,12 @@
 """What a space knows about a list of typed names."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from inductdb.store.entities.spaces.space import Matrix, Space
-
-Indices = NDArray[np.intp]
+from inductdb.store.arrays import Indices, Matrix
+from inductdb.store.entities.spaces.space import Space
 
 
 class Likeness:
@@ -24,20 +21,14 @@ class Likeness:
         self.values[matched] = space.values([name for name in self.own if name in stored])
         self.known = np.asarray(self.values.any(axis=1))
 
-    @cached_property
-    def _unit(self) -> Matrix:
-        with np.errstate(invalid="ignore"):
-            return np.asarray(self.values / np.linalg.norm(self.values, axis=1, keepdims=True))
-
     def table(self, rows: Indices, columns: Indices) -> Matrix:
-        """Cosines, or for a table of similarities, people's ratings."""
-        if self.space.kind != "similarities":
-            # Rounded, so that a median split falls the same way on every machine.
-            cosines = self._unit[rows].astype(float) @ self._unit[columns].astype(float).T
-            return np.asarray(cosines.round(6), np.float32)
-        places = pd.Index(self.space.features).get_indexer([self.own[n] for n in columns])
+        """The similarity of each of some names to each of some others, or NaN for the unknown."""
+        items = [self.own[column] for column in columns]
+        table = self.space.similarities(self.values[rows], self.values[columns], items)
+        if self.space.has_features:  # So that a median split falls the same way on every machine.
+            table = table.round(6)
         known = np.outer(self.known[rows], self.known[columns])
-        return np.where(known, self.values[np.ix_(rows, places)], np.float32(np.nan))
+        return np.where(known, table, np.nan).astype(np.float32)
 
     def between(self, first: pd.Series, second: pd.Series) -> Matrix:
         (a, rows), (b, columns) = first.factorize(), second.factorize()

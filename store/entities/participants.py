@@ -7,8 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import PSEUDONYM_KEYS
 from inductdb.store.language.names import tidy
 
 SHOWN = re.compile("p[0-9a-f]{16}")
@@ -21,10 +24,10 @@ UNION SELECT participant FROM store.removed_participants WHERE set_name = %(set)
 
 def pseudonyms(db: Database, set_name: str, ids: Sequence[str]) -> NDArray[np.int64]:
     """The HMAC of each id under the set's random key, cut to 64 bits. Hold the set's lock."""
-    key = db.value("SELECT key FROM store.pseudonym_keys WHERE set_name = %s", [set_name])
+    key = db.value(select(PSEUDONYM_KEYS.c.key).filter_by(set_name=set_name))
     if key is None:
         key = secrets.token_bytes(32)
-        db.execute("INSERT INTO store.pseudonym_keys VALUES (%s, %b)", [set_name, key])
+        db.execute(insert(PSEUDONYM_KEYS).values(set_name=set_name, key=key))
     found = {id: _signed(hmac.digest(key, tidy(id).lower().encode(), "sha256")[:8]) for id in ids}
     # One of the set's own pseudonyms, as the views and exports show it, stands for itself.
     if shown := {id: _signed(bytes.fromhex(id[1:])) for id in found if SHOWN.fullmatch(id)}:

@@ -7,7 +7,11 @@ those that it has met. The first under a name is known as '', and each later one
 import socket
 from urllib.parse import urlsplit
 
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import insert
+
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import IS_ALIVE, SERVERS, WORKERS
 from inductdb.store.entities.catalogue import digest_of
 from inductdb.store.errors import InputError, listing
 from inductdb.store.settings import Endpoint, settings
@@ -27,7 +31,7 @@ def _digest(endpoint: Endpoint) -> str:
 
 
 def _known(db: Database, name: str) -> list[str]:
-    return db.column("SELECT digest FROM store.servers WHERE endpoint = %s ORDER BY id", [name])
+    return db.column(select(SERVERS.c.digest).filter_by(endpoint=name).order_by(SERVERS.c.id))
 
 
 def local_server(db: Database, name: str) -> str | None:
@@ -41,15 +45,12 @@ def local_server(db: Database, name: str) -> str | None:
 def introduce(db: Database, name: str) -> str:
     """Have the store list this machine's server, before anything is taken to come from it."""
     digest = _digest(settings().endpoint(name))
-    may_add = "SELECT has_column_privilege('store.servers', 'digest', 'INSERT')"
+    may_add = select(func.has_column_privilege(SERVERS.fullname, "digest", "INSERT"))
     if digest not in _known(db, name) and db.value(may_add):
         with db.transaction():
             db.lock(f"endpoint {name}")
-            db.execute(
-                "INSERT INTO store.servers (endpoint, digest) VALUES (%s, %s)"
-                " ON CONFLICT DO NOTHING",
-                [name, digest],
-            )
+            row = insert(SERVERS).values(endpoint=name, digest=digest)
+            db.execute(row.on_conflict_do_nothing())
     return local_server(db, name) or ""
 
 
@@ -57,7 +58,7 @@ def server_to_ask(db: Database, name: str) -> str:
     """This machine's server, or else the workers', or else the last one that was met."""
     if name in settings().endpoints:
         return introduce(db, name)
-    offers = db.column("SELECT unnest(offers) FROM store.workers WHERE alive_until > now()")
+    offers = db.column(select(func.unnest(WORKERS.c.offers)).where(IS_ALIVE))
     servers = ["", *_known(db, name)[1:]]
     offered = [server for server in servers if offer(name, server) in offers]
     if len(offered) > 1:

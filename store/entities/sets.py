@@ -6,12 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sqlalchemy import exists, func, select
+from sqlalchemy.dialects.postgresql import insert
 
+from inductdb.store.arrays import Indices, Mask
 from inductdb.store.db.bulk import content_digest, copy_frame, frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.ranges import Ranges, as_ranges
+from inductdb.store.db.schema import IMPORTED_MODELS, SET_ROWS, SETS
+from inductdb.store.db.statements import among
+from inductdb.store.db.views import SET_VERSIONS, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.arguments import as_ranges, intern_arguments, intern_choices
+from inductdb.store.entities.arguments import intern_arguments, intern_choices, read_arguments
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.codec import encode
 from inductdb.store.entities.summary import Summary
 from inductdb.store.entities.versions import (
     carry_responses,
@@ -20,79 +28,88 @@ from inductdb.store.entities.versions import (
     same_rows,
 )
 from inductdb.store.formats.writer import json_records
+from inductdb.store.language.arguments import Arguments, Placed
+from inductdb.store.language.names import several
 
-ARGUMENTS = """
-SELECT position, id, option, task, array_to_string(premise_list, E'\\t') AS premises, conclusion,
-    coalesce(property, '') AS property
-FROM (
-    SELECT position, id, 0 AS option, task, premise_list, conclusion, property
-    FROM store.argument_rows WHERE entry_id = %(set)s
-    UNION ALL
-    SELECT position, id, option, task, premise_list, conclusion, property
-    FROM store.option_rows WHERE entry_id = %(set)s
-) r ORDER BY position, option
-"""
 MARK_COLUMN, MARK = "inductdb_stimuli", "s[0-9a-f]{16}"
 
 
 @dataclass
 class Stimuli:
-    """A set before it is stored.
-
-    `rows` has any of the columns of `set_rows`. `arguments` is indexed by position, and has two
-    or three rows for a choice.
-    """
+    """A set before it is stored."""
 
     rows: pd.DataFrame
-    arguments: pd.DataFrame
+    """Any of `id`, `effect`, `condition`, `pair`, `rating`, `raters` and `votes`."""
+    arguments: Arguments
+    positions: Indices
+    """For each argument its row, in rising order. A choice's row has two or three."""
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def argument_table(
-    names: Sequence[str], premises: np.ndarray, conclusion: np.ndarray, task: str, property: str
-) -> pd.DataFrame:
-    """Arguments as the store keeps them, from indices into `names`. A premise of -1 is none."""
-    words = pd.Series([*names, ""], dtype="str").array
-    joined = pd.Series(words.take(premises[:, 0]))
-    for column in premises.T[1:]:
-        joined = (joined + "\t" + words.take(column)).str.rstrip("\t")
-    texts = {"premises": joined, "conclusion": words.take(conclusion), "property": property}
-    return pd.DataFrame({"task": task} | texts)
+def find_sets(db: Database, names: str | Sequence[str]) -> list[Entry]:
+    """The sets by these names, or with no name, all of them."""
+    named = [catalogue.find(db, "set", name) for name in several(names)]
+    return named or catalogue.newest(db, "set")
 
 
-def arguments_of(db: Database, entry: Entry) -> pd.DataFrame:
-    """A set's arguments as the store keeps them, with their `position`, `id` and `option`."""
-    return frame(db, ARGUMENTS, {"set": entry.id})
+def arguments_of(db: Database, entry: Entry) -> Placed:
+    """A set's arguments, each with its `position`, `option`, `id`, `effect` and `pair`."""
+    columns = STIMULUS_ROWS.c["position", "option", "id", "effect", "pair", "argument_id"]
+    query = select(*columns).filter_by(entry_id=entry.id).order_by("position", "option")
+    places = frame(db, query)
+    return Placed(read_arguments(db, places.pop("argument_id")), places)
 
 
-def stimuli_mark(arguments: pd.DataFrame) -> str:
+def stimuli_mark(shown: Placed) -> str:
     """A short digest of what each id shows. Answers carry it from an experiment to the store."""
-    shown = arguments.drop(columns="position").sort_values(["id", "option"])
-    return f"s{catalogue.digest_of(shown.to_numpy().tolist())[:16]}"
+    texts = shown.places[["id", "option"]].join(encode(shown.arguments))
+    ordered = texts.sort_values(["id", "option"]).to_numpy().tolist()
+    return f"s{catalogue.digest_of(ordered)[:16]}"
+
+
+def targets_of(db: Database, entries: Sequence[Entry], compares: bool) -> dict[str, Ranges]:
+    """The ids of the `arguments` and `choices` that a model has to score for these sets.
+
+    Unless the model `compares` the options of a choice, it scores each as an argument.
+    """
+    query = select(
+        func.range_agg(SETS.c.arguments).label("alone"),
+        func.range_agg(SETS.c.arguments + SETS.c.options).label("everything"),
+        func.range_agg(SETS.c.choices).label("choices"),
+    )
+    ids = db.row(query.where(among(SETS.c.entry_id, (entry.id for entry in entries))))
+    if compares:
+        return {"arguments": ids.alone, "choices": ids.choices}
+    return {"arguments": ids.everything}
 
 
 def add_set(
     db: Database, name: str, stimuli: Stimuli, details: dict[str, Any], dry_run: bool = False
 ) -> Summary:
-    rows, arguments, covariates = stimuli.rows, stimuli.arguments, stimuli.covariates
-    rows = rows.dropna(axis="columns", how="all").assign(position=np.arange(len(rows)))
+    """Store a version of a set, unless it is the same as the newest. `details` are kept with it."""
+    rows = stimuli.rows.dropna(axis="columns", how="all")
+    rows["position"] = np.arange(len(rows))
     if "id" not in rows:
         rows["id"] = rows["position"].astype("str")
-    if not covariates.empty:
-        rows["covariates"] = json_records(covariates)
-    digest = content_digest(
-        rows.sort_index(axis="columns"), arguments.reset_index(names="position")
-    )
-    single = np.bincount(arguments.index, minlength=len(rows)) == 1
-    counts = {"arguments": int(single.sum()), "choices": int((~single).sum())}
-    types = [[c, "float8" if covariates[c].dtype.kind in "if" else "text"] for c in covariates]
-    worded = bool((arguments["property"] != "").any())
+    if not stimuli.covariates.empty:
+        rows["covariates"] = json_records(stimuli.covariates)
+    texts = encode(stimuli.arguments)
+    texts.insert(0, "position", stimuli.positions)
+    digest = content_digest(rows.sort_index(axis="columns"), texts)
+
+    is_choice = np.bincount(stimuli.positions, minlength=len(rows)) > 1
+    counts = {"arguments": int((~is_choice).sum()), "choices": int(is_choice.sum())}
+    types = [
+        [name, "float8" if values.dtype.kind in "if" else "text"]
+        for name, values in stimuli.covariates.items()
+    ]
+    worded = bool((texts["property"] != "").any())
     details = details | counts | {"covariates": types, "worded": worded}
     with db.transaction(rollback=dry_run):
         entry, new = catalogue.add(db, "set", name, digest, details)
         summary = Summary(entry, new, counts.copy(), dry_run=dry_run)
         if new:
-            _store_rows(db, entry.id, rows, arguments, single)
+            _store_rows(db, entry.id, rows, texts, is_choice)
         if new and entry.version > 1:
             _carry_over(db, summary)
     if "rating" in rows:
@@ -101,29 +118,25 @@ def add_set(
 
 
 def _store_rows(
-    db: Database, entry_id: int, rows: pd.DataFrame, arguments: pd.DataFrame, single: Any
+    db: Database, entry_id: int, rows: pd.DataFrame, texts: pd.DataFrame, is_choice: Mask
 ) -> None:
-    ids = pd.Series(intern_arguments(db, arguments), arguments.index, dtype="Int64")
-    alone, options = ids[single[ids.index]], ids[~single[ids.index]]
+    ids = pd.Series(intern_arguments(db, texts), texts["position"].to_numpy(), dtype="Int64")
+    alone, options = ids[~is_choice[ids.index]], ids[is_choice[ids.index]]
     lists = np.split(options.to_numpy(int), np.flatnonzero(np.diff(options.index)) + 1)
-    chosen = intern_choices(db, lists if len(options) else [])
-    choices = pd.Series(chosen, options.index.unique(), dtype="Int64")
-    db.execute(
-        "INSERT INTO store.sets (entry_id, arguments, options, choices) VALUES (%s, %s, %s, %s)",
-        [entry_id, as_ranges(alone), as_ranges(options), as_ranges(choices)],
-    )
-    rows = rows.assign(entry_id=entry_id, argument_id=alone, choice_id=choices)
-    copy_frame(db, "store.set_rows", rows)
+    choice_ids = intern_choices(db, lists if len(options) else [])
+    choices = pd.Series(choice_ids, options.index.unique(), dtype="Int64")
+    used = {"arguments": alone, "options": options, "choices": choices}
+    ranges = {column: as_ranges(values) for column, values in used.items()}
+    db.execute(insert(SETS).values(entry_id=entry_id, **ranges))
+    copy_frame(db, SET_ROWS, rows.assign(entry_id=entry_id, argument_id=alone, choice_id=choices))
 
 
 def _carry_over(db: Database, summary: Summary) -> None:
     """Responses and imported scores follow a row whose id and argument are the same."""
     entry, *before = catalogue.versions(db, "set", summary.entry.name)
-    with_data = db.column(
-        "SELECT id FROM store.set_versions e WHERE name = %s"
-        " AND (answered OR EXISTS (SELECT FROM store.imported_models WHERE entry_id = e.id))",
-        [entry.name],
-    )
+    predicted = exists().where(IMPORTED_MODELS.c.entry_id == SET_VERSIONS.c.id)
+    query = select(SET_VERSIONS.c.id).filter_by(name=entry.name)
+    with_data = db.column(query.where(SET_VERSIONS.c.answered | predicted))
     if not (earlier := [version for version in before if version.id in with_data]):
         return
     with same_rows(db, entry, earlier):

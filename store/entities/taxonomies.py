@@ -7,9 +7,12 @@ from graphlib import TopologicalSorter
 from typing import ClassVar, Self
 
 import pandas as pd
+from sqlalchemy import select
 
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import MEMBERSHIPS
+from inductdb.store.db.views import NEWEST
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry, digest_of
 
@@ -25,8 +28,8 @@ class Taxonomy:
     @classmethod
     def open(cls, db: Database, name: str | None = None) -> Self:
         entry = catalogue.find(db, cls.entry_kind, name)
-        query = "SELECT item, category, typicality FROM store.memberships WHERE entry_id = %s"
-        memberships = frame(db, query, [entry.id])
+        query = select(*MEMBERSHIPS.c["item", "category", "typicality"])
+        memberships = frame(db, query.filter_by(entry_id=entry.id))
         return cls(entry, memberships.sort_values(["category", "item"], ignore_index=True))
 
     @cached_property
@@ -61,3 +64,9 @@ def contents_of(memberships: pd.DataFrame) -> dict[str, set[str]]:
         if name in direct:
             contents[name] = direct[name].union(*(contents.get(n, ()) for n in direct[name]))
     return contents
+
+
+def all_categories(db: Database) -> list[str]:
+    """The categories of every taxonomy in the store."""
+    query = select(MEMBERSHIPS.c.category).join(NEWEST, NEWEST.c.id == MEMBERSHIPS.c.entry_id)
+    return db.column(query.distinct())

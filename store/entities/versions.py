@@ -9,9 +9,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.bulk import content_digest, copy_numbers, read_numbers
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import IMPORTED_MODELS, IMPORTED_SCORES
+from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.language.names import fold
 
@@ -63,11 +67,8 @@ def carry_scores(db: Database, target: Entry, sources: Sequence[Entry], model: s
 
     Each row's come from the first of the sources to have both the row and the model.
     """
-    query = (
-        "SELECT entry_id, max(id) FROM store.imported_models"
-        " WHERE entry_id = ANY (%s) AND name = %s GROUP BY entry_id"
-    )
-    newest = dict(db.rows(query, [[source.id for source in sources], model]))
+    query = select(IMPORTED_MODELS.c.entry_id, func.max(IMPORTED_MODELS.c.id)).filter_by(name=model)
+    newest = dict(db.rows(query.where(_imported_for(sources)).group_by("entry_id")))
     ranked = [source.id for source in sources if source.id in newest]
     scores = read_numbers(db, SCORE_TYPES, SCORES, [ranked, [newest[id] for id in ranked]])
     return bool(len(scores) or target.id in newest) and store_scores(db, target, model, scores)
@@ -75,27 +76,24 @@ def carry_scores(db: Database, target: Entry, sources: Sequence[Entry], model: s
 
 def imported_models(db: Database, versions: Sequence[Entry]) -> dict[str, str]:
     """The imported models of a set, from the folded name to the name as it was first spelt."""
-    query = "SELECT name FROM store.imported_models WHERE entry_id = ANY (%s) ORDER BY id DESC"
-    return {fold(name): name for name in db.column(query, [[entry.id for entry in versions]])}
+    query = select(IMPORTED_MODELS.c.name).where(_imported_for(versions))
+    return {fold(name): name for name in db.column(query.order_by(IMPORTED_MODELS.c.id.desc()))}
+
+
+def _imported_for(versions: Sequence[Entry]) -> ColumnElement[bool]:
+    return among(IMPORTED_MODELS.c.entry_id, (entry.id for entry in versions))
 
 
 def store_scores(db: Database, entry: Entry, model: str, scores: pd.DataFrame) -> bool:
     """Add `position`, `option` and `score` as the model's newest, unless they are that already."""
     scores = scores.sort_values(["position", "option"])
     digest = content_digest(scores)
-    newest = db.value(
-        "SELECT digest FROM store.imported_models WHERE (entry_id, name) = (%s, %s)"
-        " ORDER BY id DESC LIMIT 1",
-        [entry.id, model],
-    )
-    if newest == digest:
+    stored = select(IMPORTED_MODELS.c.digest).filter_by(entry_id=entry.id, name=model)
+    if db.value(stored.order_by(IMPORTED_MODELS.c.id.desc()).limit(1)) == digest:
         return False
-    imported_id = db.value(
-        "INSERT INTO store.imported_models (entry_id, name, digest)"
-        " VALUES (%s, %s, %s) RETURNING id",
-        [entry.id, model, digest],
-    )
+    row = insert(IMPORTED_MODELS).values(entry_id=entry.id, name=model, digest=digest)
+    imported_id = db.value(row.returning(IMPORTED_MODELS.c.id))
     columns = {name: scores[name].to_numpy(kind) for name, kind in SCORE_TYPES.items()}
     ids = {"imported_id": np.full(len(scores), imported_id, np.int32)}
-    copy_numbers(db, "store.imported_scores", ids | columns)
+    copy_numbers(db, IMPORTED_SCORES, ids | columns)
     return True

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from inductdb.store import limits
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import BadNumber, parse_numbers
+from inductdb.store.language.arguments import as_text
 from inductdb.store.language.names import fold, tidy
 
 
@@ -51,6 +52,10 @@ class Table:
                 return places[0]
         return None
 
+    def matching(self, pattern: str) -> list[int]:
+        """The columns whose `header_key` matches a regular expression."""
+        return [place for place, key in enumerate(self.keys) if re.fullmatch(pattern, key)]
+
     def require(self, *names: str, fix: str = "Add it, or correct the header.") -> int:
         if (column := self.find(*names)) is None:
             raise InputError(
@@ -65,6 +70,11 @@ class Table:
             return self
         columns = [column.filter(mask) for column in self.columns]
         return replace(self, columns=columns, row_numbers=self.row_numbers[mask])
+
+    def with_cells(self, column: int, cells: pd.Series) -> Self:
+        columns = list(self.columns)
+        columns[column] = as_text(cells).cast(pa.string())
+        return replace(self, columns=columns)
 
     def fail(self, row: int, column: int, problem: str) -> NoReturn:
         header = repr(self.headers[column]) if self.headers[column] else column + 1

@@ -4,8 +4,10 @@ import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.spaces.space import Space, add_space
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.storing import add_space
 from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.taxonomies import all_categories
 from inductdb.store.errors import listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.language.names import fold
@@ -23,13 +25,10 @@ def import_aliases(
     forms = read_aliases(source, sheet)
     with db.transaction(rollback=dry_run):
         catalogue.lock_name(db, "space", space)
-        old = Space.open(db, space)
-        items = forms["item"] if old.kind == "verifier" else old.items()
+        old = open_space(db, space)
+        items = forms["item"] if old.any_word else old.items()
         # A category has no vector of its own, but it too is put into sentences.
-        categories = db.column(
-            "SELECT DISTINCT category FROM store.memberships JOIN store.newest ON id = entry_id"
-        )
-        worded = forms["item"].isin(categories) & (forms["form"] != "alias")
+        worded = forms["item"].isin(all_categories(db)) & (forms["form"] != "alias")
         known = forms["item"].isin(items) | worded
         entry, new = add_space(
             db, space, old.matrix_id, old.scale, old.threshold, old.entry.details, forms[known]

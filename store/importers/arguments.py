@@ -1,29 +1,28 @@
 """Stimulus sets: a row for each argument, or for each choice between arguments."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store import limits
 from inductdb.store.db.database import Database
-from inductdb.store.entities.arguments import TASKS
 from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.summary import Summary
-from inductdb.store.errors import InputError, unknown
+from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.language.names import fold
+from inductdb.store.importers.argument_columns import (
+    ARGUMENT_HEADER,
+    argument_columns,
+    read_argument_columns,
+)
 from inductdb.store.progress import progress
 
-ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
-LABELS = {
-    "effect": ("effect", "phenomenon"),
-    "condition": ("group", "condition", "argument group"),
-    "pair": ("pair",),
+LABEL_HEADERS = {
+    "effect": ["effect", "phenomenon"],
+    "condition": ["group", "condition", "argument group"],
+    "pair": ["pair"],
 }
-MOST_OPTIONS = 3
 
 
 @progress("Importing")
@@ -37,41 +36,55 @@ def import_arguments(
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
-    """Store a stimulus set. `rating` names the column of mean human ratings."""
+    """Store a stimulus set under `name`, with a row for each argument or choice.
+
+    `source` is a path or a DataFrame, with the columns `premises` and `conclusion`. `rating` names
+    its column of mean human ratings. `task`, induction or similarity, holds for rows that do not
+    say. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
+    """
     table = read_table(source, ARGUMENT_HEADER, sheet)
-    arguments = read_argument_columns(table, task)
-    used = argument_columns(table)
+    arguments, positions = read_argument_columns(table, task)
+    rows, used = _row_facts(table, rating)
+    if votes := set(table.matching(r"votes\d+")):
+        rows["votes"] = _votes(table, votes, np.bincount(positions, minlength=len(table)))
+    covariates = _covariates(table, used | votes | argument_columns(table))
 
-    def take(*names: str) -> int | None:
-        if (column := table.find(*names)) is not None:
-            used.add(column)
-        return column
-
-    rows = pd.DataFrame(index=range(len(table)))
-    if (column := take("id")) is not None:
-        table.check_length(column, limits.NAME_LENGTH)
-        rows["id"] = table.text(column)
-        table.refuse(rows["id"] == "", column, "the id is missing")
-        table.refuse(rows["id"].duplicated(), column, "{} is already the id of an earlier row")
-    for label, headers in LABELS.items():
-        if (column := take(*headers)) is not None:
-            rows[label] = table.phrases(column).replace("", None)
-    if rating:
-        table.require(rating, fix="Check --rating.")
-    if (column := take(rating or "rating")) is not None:
-        rows["rating"] = table.numbers(column)
-    if (column := take("raters")) is not None:
-        rows["raters"] = pd.array(_counts(table, column), "Int64")
-    if votes := {c for c, key in enumerate(table.keys) if re.fullmatch(r"votes\d+", key)}:
-        used |= votes
-        rows["votes"] = _votes(table, votes, np.bincount(arguments.index, minlength=len(table)))
-    covariates = _covariates(table, used)
-    summary = add_set(db, name, Stimuli(rows, arguments, covariates), table.provenance, dry_run)
-    if arguments["premises"].str.contains(r"\t(?:na|nan|null)(?:\t|$)").any():
+    stimuli = Stimuli(rows, arguments, positions, covariates)
+    summary = add_set(db, name, stimuli, table.provenance, dry_run)
+    like_a_gap = np.flatnonzero(pd.Index(arguments.names).isin(["na", "nan", "null"]))
+    if np.isin(arguments.premises[:, 1:], like_a_gap).any():
         summary.notes.append("NA, nan and null are taken as names. For no premise, empty the cell.")
     if not covariates.empty:
         summary.notes.append(f"Kept as covariates: {', '.join(covariates.columns)}.")
     return summary
+
+
+def _row_facts(table: Table, rating: str | None) -> tuple[pd.DataFrame, set[int]]:
+    """Each row's id, labels and rating, as far as the table has them, and the columns used."""
+    if rating:
+        table.require(rating, fix="Check --rating.")
+    headers = {"id": ["id"], **LABEL_HEADERS, "rating": [rating or "rating"], "raters": ["raters"]}
+    found = {fact: table.find(*names) for fact, names in headers.items()}
+    columns = {fact: column for fact, column in found.items() if column is not None}
+    rows = pd.DataFrame(index=range(len(table)))
+    for fact, column in columns.items():
+        if fact == "id":
+            rows[fact] = _ids(table, column)
+        elif fact == "rating":
+            rows[fact] = table.numbers(column)
+        elif fact == "raters":
+            rows[fact] = pd.array(_counts(table, column), "Int64")
+        else:
+            rows[fact] = table.phrases(column).replace("", None)
+    return rows, set(columns.values())
+
+
+def _ids(table: Table, column: int) -> pd.Series:
+    table.check_length(column, limits.NAME_LENGTH)
+    ids = table.text(column)
+    table.refuse(ids == "", column, "the id is missing")
+    table.refuse(ids.duplicated(), column, "{} is already the id of an earlier row")
+    return ids
 
 
 def _counts(table: Table, column: int) -> NDArray[np.float64]:
@@ -100,83 +113,6 @@ def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[s
         "{" + ",".join(map(str, np.nan_to_num(row))) + "}" if has_votes else None
         for row, has_votes in zip(known, voted, strict=True)
     ]
-
-
-def argument_columns(table: Table) -> set[int]:
-    return {c for c, key in enumerate(table.keys) if re.fullmatch(ARGUMENT_HEADER, key)}
-
-
-def read_argument_columns(table: Table, task: str = "induction") -> pd.DataFrame:
-    """The table's arguments, indexed by row. A choice has one for each option, in order."""
-    if task not in TASKS:
-        raise unknown("task", task, TASKS)
-    tasks = table.mapped(column := table.find("task"), lambda cell: fold(cell) or task)
-    table.refuse(~tasks.isin(TASKS), column or 0, "{} is no task. Use induction or similarity")
-    for key in table.keys:
-        if re.match(r"(argument|conclusion)[4-9]", key):
-            raise InputError(f"{table.source} has over {MOST_OPTIONS} options in a choice.")
-    options: list[pd.DataFrame] = []
-    for n in range(1, MOST_OPTIONS + 1):
-        own = [f"argument {n} conclusion", f"conclusion {n}"]
-        prefixed = [c for c, key in enumerate(table.keys) if key.startswith(f"argument{n}premise")]
-        if n > 1 and not prefixed and table.find(*own) is None:
-            break
-        conclusion = table.find(*own)
-        conclusion = table.require("conclusion") if conclusion is None else conclusion
-        premises = _premises(table, f"argument{n}" if prefixed else "")
-        option = pd.DataFrame({"task": tasks, "premises": premises})
-        option["conclusion"] = table.names(conclusion, required=False)
-        if n == 1 and (plain := table.find("conclusion")) not in (None, conclusion):
-            alone = table.names(plain or 0, required=False)  # The rows that are no choice.
-            table.refuse(
-                (alone != "") & (option["conclusion"] != ""), conclusion, "the row has two"
-            )
-            option["conclusion"] += alone
-        option["property"] = table.phrases(table.find(f"argument {n} property", "property"))
-        offered = np.full(len(table), n == 1)
-        for column in (*prefixed, table.find(*own)):
-            offered |= table.text(column) != ""
-        table.refuse(offered & (option["conclusion"] == ""), conclusion, "the name is missing")
-        first = next(c for c, key in enumerate(table.keys) if "premise" in key)
-        table.refuse(offered & (premises == ""), (*prefixed, first)[0], "there is no premise")
-        if options:
-            gap = offered & ~option.index.isin(options[-1].index)
-            table.refuse(gap, conclusion, f"there is an option {n} but no option {n - 1}")
-        options.append(option[offered])
-    return pd.concat(options).sort_index(kind="stable")
-
-
-def split_premises(text: str) -> list[str]:
-    """A typed list of names. A comma separates only where there is no semicolon."""
-    names = re.split(";" if ";" in text else r",(?![^()]*\))", text)
-    return [folded for name in names if (folded := fold(name))]
-
-
-def _premises(table: Table, prefix: str) -> pd.Series:
-    numbered = sorted(
-        (int(match[1] or 0), table.require(table.headers[column]))
-        for column, key in enumerate(table.keys)
-        if (match := re.fullmatch(prefix + r"premises?(\d*)", key))
-    )
-    if len(numbered) < 2 and not any(number for number, _ in numbered):
-        fix = "Give the premises in one column, or as premise 1, premise 2 and so on."
-        columns = [table.require(f"{prefix}premises", f"{prefix}premise", fix=fix)]
-        table.check_length(columns[0], limits.PREMISES * (limits.NAME_LENGTH + 2))
-        joined = table.mapped(columns[0], lambda cell: "\t".join(split_premises(cell)))
-        long = joined.str.contains(f"[^\t]{{{limits.NAME_LENGTH + 1}}}")
-        table.refuse(long, columns[0], f"a name is over {limits.NAME_LENGTH} characters long")
-    else:
-        columns = [column for _, column in numbered]
-        if table.keys[columns[0]].endswith("premises"):
-            raise InputError(
-                f"{table.source} has both premises and numbered premises. Keep one kind."
-            )
-        joined = table.names(columns[0], required=False)
-        for column in columns[1:]:
-            joined = (joined + "\t" + table.names(column, required=False)).str.strip("\t")
-    many = joined.str.count("\t") >= limits.PREMISES
-    table.refuse(many, columns[-1], f"an argument can have at most {limits.PREMISES} premises")
-    return joined
 
 
 def _covariates(table: Table, used: set[int]) -> pd.DataFrame:

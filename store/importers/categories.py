@@ -1,4 +1,7 @@
-"""Taxonomies: as item and category, or as an item and a column for each level."""
+"""A taxonomy.
+
+The columns item, category and optionally typicality. Wider levels may follow the category.
+"""
 
 from graphlib import CycleError
 
@@ -8,6 +11,7 @@ import pandas as pd
 from inductdb.store import limits
 from inductdb.store.db.bulk import content_digest, copy_frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import MEMBERSHIPS
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.summary import Summary
 from inductdb.store.entities.taxonomies import contents_of
@@ -45,7 +49,7 @@ def import_categories(
         scored_without = db.value(SCORED_WITHOUT)
         entry, new = catalogue.add(db, "taxonomy", name, digest, table.provenance)
         if new:
-            copy_frame(db, "store.memberships", memberships.assign(entry_id=entry.id))
+            copy_frame(db, MEMBERSHIPS, memberships.assign(entry_id=entry.id))
     stored = {
         "items": len(set(memberships["item"]) - set(categories)),
         "categories": len(categories),

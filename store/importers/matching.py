@@ -1,6 +1,6 @@
 """Finding the version of a stored set, and the rows of it, that a file's rows refer to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,13 +16,8 @@ from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.sets import MARK, MARK_COLUMN, arguments_of, stimuli_mark
 from inductdb.store.errors import InputError
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.stated import (
-    PARTS,
-    first_conflict,
-    inexact,
-    spellings,
-    stated_arguments,
-)
+from inductdb.store.importers.stated import agrees, doubts, spellings, stated_arguments
+from inductdb.store.language.arguments import Placed
 
 ROWS = """
 SELECT id, coalesce(argument_id, -choice_id) AS shows,
@@ -53,13 +48,13 @@ class SetIndex:
         return np.asarray(self.rows["options"])
 
     @cached_property
-    def arguments(self) -> pd.DataFrame:
+    def shown(self) -> Placed:
         return arguments_of(self.db, self.entry)
 
     @cached_property
     def mark(self) -> str | None:
         """What an experiment on this version writes beside its answers."""
-        return stimuli_mark(self.arguments) if len(self.ids) <= limits.DESIGNED_ROWS else None
+        return stimuli_mark(self.shown) if len(self.ids) <= limits.DESIGNED_ROWS else None
 
     def positions(self, ids: pd.Series) -> NDArray[np.int64]:
         """The position of each id, or -1. Case, and a 7.0 for a 7, count only where they must."""
@@ -140,34 +135,42 @@ class Versions:
         Unless `strict`, words that the set has never had, such as whole sentences, are ignored.
         """
         candidates = [self.named] if self.pinned else list(self.indexes.values())
-        if ids is None or (stated := stated_arguments(table)).empty:
+        if ids is None or (stated := stated_arguments(table)) is None:
             return Match(table, candidates[0], candidates[1:])
         if strict and (column := table.find("option")) is not None:
-            own = np.nan_to_num(table.numbers(column))[stated["row"]]
-            stated["option"] = stated["option"].where(stated["option"] > 0, own)
+            own = np.nan_to_num(table.numbers(column))[stated.places["row"]]
+            stated.places["option"] = stated.places["option"].where(
+                stated.places["option"] > 0, own
+            )
         used = pd.Series(table.text(ids).unique()).loc[lambda cells: cells != ""]
         candidates = [i for i in candidates if (i.positions(used) >= 0).all()] or candidates[:1]
         exact: list[SetIndex] = []
         fitting: list[SetIndex] = []
         conflicts = []
         for index in candidates:
-            placed = stated.assign(position=index.positions(table.text(ids))[stated["row"]])
-            doubtful = inexact(placed, index.arguments)
-            if conflict := first_conflict(doubtful, bool if strict else self._is_familiar):
-                conflicts.append(conflict)
-            else:
-                (exact if doubtful.empty else fitting).append(index)
+            positions = index.positions(table.text(ids))[stated.places["row"]]
+            into: list[SetIndex] | None = exact
+            for doubt in doubts(stated, positions, index.shown):
+                into = fitting
+                if not agrees(doubt, bool if strict else self._is_familiar):
+                    conflicts.append(doubt)
+                    into = None
+                    break
+            if into is not None:
+                into.append(index)
         if not (best := exact or fitting):
-            (row, argument), where = conflicts[0], candidates[0].entry.pinned_name
-            problem = f"in {where} this id is {argument}, and the row states another argument"
-            table.fail(row, ids, f"{problem}. Check --set and the ids")
+            doubt, where = conflicts[0], candidates[0].entry.pinned_name
+            problem = (
+                f"in {where} this id is {doubt.stored[-1]}, and the row states another argument"
+            )
+            table.fail(doubt.row, ids, f"{problem}. Check --set and the ids")
         return Match(table, best[0], best[1:])
 
-    def _is_familiar(self, names: str) -> bool:
-        return all(not spellings(name).isdisjoint(self._words) for name in names.split("\t"))
+    def _is_familiar(self, names: Sequence[str]) -> bool:
+        return all(not spellings(name).isdisjoint(self._words) for name in names)
 
     @cached_property
     def _words(self) -> set[str]:
-        texts = pd.concat(i.arguments[part] for i in self.indexes.values() for part in PARTS)
-        names = {name for text in texts.unique() for name in text.split("\t")}
+        every = [index.shown.arguments for index in self.indexes.values()]
+        names = {name for arguments in every for name in arguments.names + arguments.properties}
         return {spelling for name in names for spelling in spellings(name)}

@@ -3,27 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from inductdb.store.db.bulk import copy_numbers, read_numbers
+from inductdb.store.db.bulk import copy_numbers
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import SET_RESPONSES
 from inductdb.store.entities import exclusions
+from inductdb.store.entities.responses import RESPONSE_TYPES, stored_responses
 from inductdb.store.entities.versions import carry_responses, same_rows
 from inductdb.store.errors import InputError
 from inductdb.store.importers.matching import SetIndex, Versions
 
 KEY = ["position", "participant", "repeat"]
-TYPES: dict[str, type] = {
-    "position": np.int32,
-    "participant": np.int64,
-    "repeat": np.int32,
-    "value": np.float64,
-    "option": np.int16,
-    "excluded": np.bool_,
-}
-
-
-def stored_responses(db: Database, entry_id: int, people: list[int]) -> pd.DataFrame:
-    query = "SELECT * FROM store.set_responses WHERE entry_id = %s AND participant = ANY (%s)"
-    return read_numbers(db, TYPES, query, [entry_id, people])
 
 
 def add_responses(
@@ -41,9 +30,9 @@ def add_responses(
             carry_responses(db, entry, people)
     new, marked = _compared(index, given, stored_responses(db, entry.id, people))
     new["excluded"] = new["excluded"].fillna(new["participant"].isin(excluded)).astype(bool)
-    columns = {name: new[name].to_numpy(kind) for name, kind in TYPES.items()}
+    columns = {name: new[name].to_numpy(kind) for name, kind in RESPONSE_TYPES.items()}
     entry_ids = {"entry_id": np.full(len(new), entry.id, np.int32)}
-    copy_numbers(db, "store.set_responses", entry_ids | columns)
+    copy_numbers(db, SET_RESPONSES, entry_ids | columns)
     for version in later:
         with same_rows(db, version, [entry]):
             carry_responses(db, version, people)

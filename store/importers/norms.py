@@ -8,7 +8,7 @@ import pandas as pd
 from inductdb.store import limits
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.spaces.space import add_matrix, add_space
+from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table

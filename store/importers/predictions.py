@@ -5,13 +5,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities.arguments import FIELDS
+from inductdb.store.entities.codec import FIELDS, encode
 from inductdb.store.entities.summary import Summary
 from inductdb.store.entities.versions import carry_scores, imported_models, same_rows, store_scores
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.arguments import (
+from inductdb.store.importers.argument_columns import (
     ARGUMENT_HEADER,
     argument_columns,
     read_argument_columns,
@@ -20,19 +20,7 @@ from inductdb.store.importers.matching import Match, SetIndex, Versions
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
-NOT_MODELS = [
-    "id",
-    "option",
-    "position",
-    "rating",
-    "human",
-    "humann",
-    "raters",
-    "group",
-    "condition",
-    "pair",
-    "effect",
-]
+NOT_MODELS = "position rating human humann raters group condition pair effect".split()
 
 
 @progress("Importing")
@@ -113,7 +101,8 @@ def _rows(match: Match) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 def _by_argument(table: Table, index: SetIndex, column: int) -> NDArray[np.int64]:
     """An argument's nth row in the file is its nth row in the set."""
     keys = ["premises", "conclusion", *(k for k in ("property", "task") if k in table.keys)]
-    given, stored = read_argument_columns(table), index.arguments.query("option == 0")
+    given = encode(read_argument_columns(table)[0])
+    stored = index.shown.places.join(encode(index.shown.arguments)).query("option == 0")
     if len(given) != len(table):
         raise InputError(
             f"{table.source} holds choices. Match them with the columns id and option."

@@ -9,15 +9,18 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sqlalchemy import select
 
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import REMOVED_PARTICIPANTS
 from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.responses import stored_responses
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import header_key
 from inductdb.store.importers.matching import Match, SetIndex, Versions
-from inductdb.store.importers.merging import KEY, add_responses, stored_responses
+from inductdb.store.importers.merging import KEY, add_responses
 from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile, data_rows
 from inductdb.store.progress import progress
 
@@ -34,7 +37,7 @@ def import_responses(
     stimulus: str | None = None,
     value: str | None = None,
     exclude: str | None = None,
-    options: Sequence[str] | None = None,
+    options: str | Sequence[str] | None = None,
     graded: tuple[float, float] | None = None,
     reattach: bool = False,
     sheet: str | None = None,
@@ -51,7 +54,8 @@ def import_responses(
     """
     if graded and not graded[0] < graded[1]:
         raise InputError("A graded scale needs its low end first, and then a higher end.")
-    layout = Layout(participant, stimulus, value, exclude, options, graded)
+    codes = options.split(",") if options and isinstance(options, str) else options
+    layout = Layout(participant, stimulus, value, exclude, codes, graded)
     names = [participant] if participant else PARTICIPANTS
     anchors = "|".join(re.escape(header_key(name)) for name in names)
     left_out: Counter[str] = Counter()
@@ -109,8 +113,7 @@ def _keyed(db: Database, set_name: str, responses: pd.DataFrame) -> pd.DataFrame
 
 
 def _removed(db: Database, set_name: str) -> list[int]:
-    query = "SELECT participant FROM store.removed_participants WHERE set_name = %s"
-    return db.column(query, [set_name])
+    return db.column(select(REMOVED_PARTICIPANTS.c.participant).filter_by(set_name=set_name))
 
 
 def _placed(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities.spaces.space import add_matrix, add_space
+from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table

@@ -1,85 +1,115 @@
 """Checking the arguments that a file states, beside its ids, against those of a stored set."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from inductdb.store.arrays import Indices
+from inductdb.store.entities.codec import encode
 from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.arguments import MOST_OPTIONS, split_premises
+from inductdb.store.importers.argument_columns import MOST_OPTIONS, premise_lists
+from inductdb.store.language.arguments import NAME_LISTS, Argument, Arguments, Placed
 from inductdb.store.language.names import fold, singulars
 
 PARTS = ["premises", "conclusion", "property"]
 NOTHING = {*MISSING.to_pylist(), "-", "\u2013", "\u2014"}
 
 
-def stated_arguments(table: Table) -> pd.DataFrame:
-    """The table's `row`, `option` and the parts of an argument, with '' for what it does not say.
+@dataclass(frozen=True)
+class Doubt:
+    """A statement that the set does not have to the letter."""
+
+    row: int
+    stated: Argument
+    stored: list[Argument]
+    """What the set has there: one argument, or all the options of a choice."""
+    fitting: list[Argument]
+    """Those of them that have the option's number, if the file gives one."""
+
+
+def stated_arguments(table: Table) -> Placed | None:
+    """What the table says of arguments, placed by `row` and `option`. A part may be blank.
 
     Columns without a number are of the option 0, which stands for any.
     """
-    statements = []
+    parts, places = [], []
     for option in range(MOST_OPTIONS + 1):
         prefix = f"argument{option}" if option else ""
-        headers = {
-            "premises": rf"{prefix}premises?\d*",
-            "conclusion": f"{prefix}conclusion|conclusion{option}",
-            "property": f"{prefix}property",
-        }
-        columns = {
-            part: [column for column, key in enumerate(table.keys) if re.fullmatch(header, key)]
-            for part, header in headers.items()
-        }
-        if any(columns.values()):
-            parts = pd.DataFrame({part: _joined(table, columns[part], part) for part in PARTS})
-            statements.append(parts[(parts != "").any(axis=1)].assign(option=option))
-    return pd.concat(statements).reset_index(names="row") if statements else pd.DataFrame()
+        premises = table.matching(rf"{prefix}premises?\d*")
+        conclusion = table.matching(f"{prefix}conclusion|conclusion{option}")
+        property = table.matching(f"{prefix}property")
+        if premises or conclusion or property:
+            stated = _read(table, premises, conclusion, property)
+            rows = np.flatnonzero((encode(stated)[PARTS] != "").any(axis=1))
+            parts.append(stated.take(rows))
+            places.append(pd.DataFrame({"row": rows, "option": option}))
+    if not sum(map(len, parts)):
+        return None
+    return Placed(Arguments.joined(parts), pd.concat(places, ignore_index=True))
 
 
-def _joined(table: Table, columns: list[int], part: str) -> pd.Series:
-    def cleaned(cell: str) -> str:
-        if fold(cell) in NOTHING:
-            return ""
-        listed = part == "premises" and len(columns) == 1
-        return "\t".join(split_premises(cell)) if listed else fold(cell)
+def _read(
+    table: Table, premises: list[int], conclusion: list[int], property: list[int]
+) -> Arguments:
+    def said(columns: list[int]) -> pd.Series:
+        return table.mapped(next(iter(columns), None), fold)
 
-    joined = table.text(None)
-    for column in columns:
-        joined = (joined + "\t" + table.mapped(column, cleaned)).str.strip("\t")
-    return joined
+    for column in (*premises, *conclusion, *property):
+        table = table.with_cells(column, table.mapped(column, _unless_nothing))
+    lists = premise_lists(table, premises) if premises else pa.array([[]] * len(table), NAME_LISTS)
+    return Arguments.from_columns(lists, said(conclusion), said(property), np.zeros(len(table)))
 
 
-def inexact(stated: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
-    """The statements that the set does not have to the letter, each beside what it has there.
+def _unless_nothing(cell: str) -> str:
+    return "" if fold(cell) in NOTHING else cell
 
-    Both tables have a `position`. A statement about a choice is put beside each of its options.
-    """
-    stated = stated.drop_duplicates(["position", "option", *PARTS]).reset_index(names="statement")
-    both = stated.merge(stored, on="position", suffixes=("", " stored"))
+
+def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]:
+    """Compare each statement with what a set has `shown` at its position, from the first row on."""
+    ours = stated.places.assign(position=positions).join(encode(stated.arguments)[PARTS])
+    ours = ours.drop_duplicates(["position", "option", *PARTS]).reset_index(names="statement")
+    theirs = shown.places[["position", "option"]].join(encode(shown.arguments)[PARTS])
+    both = ours.merge(theirs.reset_index(names="stored"), on="position", suffixes=("", " stored"))
     both["fits"] = (both["option"] == 0) | (both["option"] == both["option stored"].clip(lower=1))
-    exact = np.all([(both[p] == "") | (both[p] == both[f"{p} stored"]) for p in PARTS], axis=0)
-    settled = both["statement"].isin(both["statement"][both["fits"] & exact])
-    return both[~settled].sort_values(["row", "statement"])
+    exact = both["fits"].copy()
+    for part in PARTS:
+        exact &= (both[part] == "") | (both[part] == both[f"{part} stored"])
+    both = both[~both["statement"].isin(both["statement"][exact])].sort_values(["row", "statement"])
+
+    pairs = zip(
+        both[["row", "statement", "fits"]].itertuples(),
+        stated.arguments.take(both["statement"].to_numpy()),
+        shown.arguments.take(both["stored"].to_numpy()),
+        strict=True,
+    )
+    for _, group in groupby(pairs, lambda pair: pair[0].statement):
+        places, said, stored = zip(*group, strict=True)
+        fitting = [argument for place, argument in zip(places, stored, strict=True) if place.fits]
+        yield Doubt(places[0].row, said[0], list(stored), fitting)
 
 
-def first_conflict(doubtful: pd.DataFrame, counts: Callable[[str], bool]) -> tuple[int, str] | None:
-    """Of `inexact` statements, the first of another argument: its row, and what the set has there.
+def agrees(doubt: Doubt, counts: Callable[[Sequence[str]], bool]) -> bool:
+    """Whether a statement is the stored argument in other spellings.
 
-    A part of a statement is ignored unless it `counts`.
+    A part of it is ignored unless it `counts`.
     """
-    columns = ["statement", "row", "fits", *PARTS, *(f"{part} stored" for part in PARTS)]
-    for (_, row), options in groupby(doubtful[columns].to_numpy().tolist(), lambda x: x[:2]):
-        for _, _, fits, *texts in options:
-            pairs = [(a, b) for a, b in zip(texts[:3], texts[3:], strict=True) if a and counts(a)]
-            if not pairs or (fits and all(_same_names(a, b) for a, b in pairs)):
-                break
-        else:
-            return row, _written(*texts[3:])
-    return None
+    stated = {
+        n: names for n, names in enumerate(_parts(doubt.stated)) if any(names) and counts(names)
+    }
+    return not stated or any(
+        all(_same_names(names, _parts(stored)[n]) for n, names in stated.items())
+        for stored in doubt.fitting
+    )
+
+
+def _parts(argument: Argument) -> list[Sequence[str]]:
+    return [argument.premises, [argument.conclusion], [argument.property]]
 
 
 @lru_cache(maxsize=100_000)
@@ -89,14 +119,8 @@ def spellings(name: str) -> frozenset[str]:
     return frozenset([bare, *singulars(bare)])
 
 
-def _same_names(first: str, second: str) -> bool:
+def _same_names(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether two lists have the same names, in any order, and in the singular or plural."""
-    ours, theirs = ([spellings(name) for name in text.split("\t")] for text in (first, second))
-    matches = [[bool(a & b) for b in theirs] for a in ours]
+    matches = [[bool(spellings(a) & spellings(b)) for b in second] for a in first]
     both_ways = all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
-    return both_ways and len(ours) == len(theirs)
-
-
-def _written(premises: str, conclusion: str, property: str) -> str:
-    worded = f" ({property})" if property else ""
-    return premises.replace("\t", ", ") + f" -> {conclusion}{worded}"
+    return both_ways and len(first) == len(second)

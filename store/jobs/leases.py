@@ -5,17 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from psycopg.types.multirange import Int8Multirange
-
 from inductdb.store.db.database import Database
+from inductdb.store.db.ranges import Ranges
+from inductdb.store.db.schema import OPEN
 from inductdb.store.jobs.routing import SUITS
 
 MOST_FAILURES = 5
 LONGEST_LEASE = 86_000  # Seconds. `guards.sql` allows a day.
-READY = """
+READY = f"""
 b.state = 'pending' AND NOT EXISTS (
-    SELECT FROM store.batches earlier
-    WHERE earlier.id = ANY (b.needs) AND earlier.state IN ('pending', 'running')
+    SELECT FROM store.batches earlier WHERE earlier.id = ANY (b.needs) AND earlier.{OPEN}
 )
 """
 FOR_WORKER = f"EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})"
@@ -36,7 +35,7 @@ class Batch:
     spec: str
     size: int
     model_id: int
-    targets: Int8Multirange
+    targets: Ranges
     matrix_id: int
     items: list[str]
     owner: str

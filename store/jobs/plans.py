@@ -1,41 +1,18 @@
 """Planning a job: the work to do is what is wanted, minus what is stored, minus what is claimed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from psycopg.types.multirange import Int8Multirange
-from psycopg.types.range import Int8Range
+from sqlalchemy import func, literal, select, text, update
+from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities.arguments import within
+from inductdb.store.db.ranges import Ranges, count, within
+from inductdb.store.db.schema import BATCHES, JOB_BATCHES, JOBS, OPEN
+from inductdb.store.db.statements import among
+from inductdb.store.jobs.predictions import SCORED_IN
 from inductdb.store.jobs.routing import Needs
-
-PREDICTIONS = {
-    "arguments": ("predictions", "argument_id"),
-    "choices": ("choice_predictions", "choice_id"),
-}
-OPEN = "state IN ('pending', 'running')"
-
-
-def count(ids: Int8Multirange) -> int:
-    return sum((run.upper or 0) - (run.lower or 0) for run in ids)
-
-
-def split(ids: Int8Multirange, size: int) -> Iterator[Int8Multirange]:
-    """Pieces of at most `size` ids each."""
-    piece, room = Int8Multirange(), size
-    for run in ids:
-        start, end = run.lower or 0, run.upper or 0
-        while start < end:
-            stop = min(end, start + room)
-            piece.append(Int8Range(start, stop))
-            start, room = stop, room - (stop - start)
-            if not room:
-                yield piece
-                piece, room = Int8Multirange(), size
-    if piece:
-        yield piece
 
 
 @dataclass
@@ -48,15 +25,13 @@ class Plan:
     def __post_init__(self) -> None:
         self.db.lock("planning")
 
-    def missing_predictions(
-        self, model_id: int, work: str, wanted: Int8Multirange
-    ) -> tuple[Int8Multirange, int]:
+    def missing_predictions(self, model_id: int, work: str, wanted: Ranges) -> tuple[Ranges, int]:
         """The ids that need a new batch, and how many others have none stored yet.
 
         Open batches that cover some of those join this job.
         """
-        table, column = PREDICTIONS[work]
-        found = within("%(wanted)s::int8multirange", table, column, "model_id = %(model)s")
+        table, column = SCORED_IN[work]
+        found = within("%(wanted)s", table, column, "model_id = %(model)s")
         # One statement, so that a batch which finishes meanwhile is either stored or open.
         row = self.db.row(
             f"""
@@ -79,10 +54,10 @@ class Plan:
                 SELECT %(wanted)s - coalesce(range_agg(ids), '{{}}') AS unstored FROM runs
             ) rest
             """,
-            {"model": model_id, "work": work, "wanted": Int8Multirange(wanted)},
+            {"model": model_id, "work": work, "wanted": Ranges(wanted)},
         )
         self.batches.update(row.shared)
-        return Int8Multirange(row.missing), count(row.unstored)
+        return Ranges(row.missing), count(row.unstored)
 
     def missing_vectors(self, matrix_id: int, items: Sequence[str]) -> tuple[list[str], list[int]]:
         """The items that need a new batch, and the open batches that cover others."""
@@ -109,34 +84,36 @@ class Plan:
         """A new batch. Workers take low turns first, so a small job never waits for a huge one."""
         values = what | {"work": work, "spec": spec, "size": size, "turn": len(self.batches)}
         values |= {"requires": list(needs.requires), "gpu": needs.gpu, "needs": list(after)}
-        batch_id: int = self.db.value(
-            f"INSERT INTO store.batches ({', '.join(values)})"
-            f" VALUES ({', '.join(['%s'] * len(values))}) RETURNING id",
-            list(values.values()),
-        )
+        batch_id: int = self.db.value(insert(BATCHES).values(values).returning(BATCHES.c.id))
         self.batches.add(batch_id)
         return batch_id
 
+    def add_training(self, spec: str, needs: Needs) -> None:
+        """A batch that trains by this recipe, unless the same user has one open already."""
+        own = select(BATCHES.c.id).filter_by(spec=spec, owner=func.session_user())
+        if same := self.db.column(own.where(text(OPEN))):
+            self.batches.update(same)
+        else:
+            self.add("training", spec, 1, needs)
+
     def requirements(self) -> list[str]:
-        query = "SELECT DISTINCT unnest(requires) FROM store.batches WHERE id = ANY (%s)"
-        return self.db.column(query, [sorted(self.batches)])
+        """All that a machine must offer to do this job."""
+        query = select(func.unnest(BATCHES.c.requires)).where(among(BATCHES.c.id, self.batches))
+        return self.db.column(query.distinct())
 
     def submit(self, description: str, queue: bool) -> int | None:
         """The new job's id, or None when there is nothing to do."""
         if not self.batches:
             return None
-        query = "INSERT INTO store.jobs (description) VALUES (%s) RETURNING id"
-        job: int = self.db.value(query, [description])
+        job: int = self.db.value(insert(JOBS).values(description=description).returning(JOBS.c.id))
         self.attach(job, queue)
         return job
 
     def attach(self, job: int, queue: bool) -> None:
-        self.db.execute(
-            "INSERT INTO store.job_batches SELECT %s, unnest(%s::int[]) ON CONFLICT DO NOTHING",
-            [job, sorted(self.batches)],
-        )
+        """Make the batches part of a job. With `queue`, workers may take them."""
+        planned = among(BATCHES.c.id, self.batches)
+        links = select(literal(job), BATCHES.c.id).where(planned)
+        rows = insert(JOB_BATCHES).from_select(["job_id", "batch_id"], links)
+        self.db.execute(rows.on_conflict_do_nothing())
         if queue:
-            self.db.execute(
-                "UPDATE store.batches SET queued = true WHERE id = ANY (%s) AND NOT queued",
-                [sorted(self.batches)],
-            )
+            self.db.execute(update(BATCHES).where(planned, ~BATCHES.c.queued).values(queued=True))

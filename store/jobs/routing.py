@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-GENERAL_QUEUE, GPU_QUEUE = QUEUES = ("inductdb", "inductdb_gpu")
-
 
 @dataclass(frozen=True)
 class Needs:

@@ -1,17 +1,22 @@
 """How jobs and workers are doing, and stopping a job."""
 
+import time
+from collections.abc import Iterator
+
 import pandas as pd
+from sqlalchemy import ColumnElement, select, text, union, update
 
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import BATCHES, JOB_BATCHES, JOBS, OPEN
 from inductdb.store.errors import NotFoundError
 from inductdb.store.jobs.routing import SUITS
 
 # Vectors are slow and scores quick, so the time left is summed over each kind of work.
-JOBS = f"""
+PROGRESS = f"""
 WITH parts AS (
     SELECT job_id, work, sum(size) AS total, sum(size) FILTER (WHERE state = 'done') AS done,
-        sum(size) FILTER (WHERE state IN ('pending', 'running')) AS open,
+        sum(size) FILTER (WHERE {OPEN}) AS open,
         count(*) FILTER (WHERE state = 'running' AND lease_until > now()) AS running,
         count(*) FILTER (WHERE state = 'failed') AS failed,
         count(*) FILTER (WHERE state IN ('cancelled', 'withdrawn')) AS dropped,
@@ -44,45 +49,47 @@ WHERE j.id = ANY (%(jobs)s) GROUP BY j.id ORDER BY j.id
 
 
 def list_jobs(db: Database, job: int | None = None, last: int = 20) -> pd.DataFrame:
-    """One job, or the unfinished ones and the `last` few."""
+    """How one `job` is doing, or else the unfinished ones and the `last` few.
+
+    Returns `job`, `description`, `owner`, `state` (waiting, running, done, failed, cancelled or
+    withdrawn), `done`, `total`, `per_second`, `seconds_left`, `failed_batches`, `workers`, `error`,
+    and a `note` if nothing can go on with the job.
+    """
     if job is not None:
         check_job(db, job)
-    recent = (
-        "(SELECT id FROM store.jobs ORDER BY id DESC LIMIT %s) UNION SELECT job_id FROM"
-        " store.job_batches JOIN store.batches ON id = batch_id WHERE state IN ('pending', "
-        "'running')"
-    )
-    return frame(db, JOBS, {"jobs": [job] if job else db.column(recent, [last])})
+    recent = select(JOBS.c.id).order_by(JOBS.c.id.desc()).limit(last)
+    unfinished = select(JOB_BATCHES.c.job_id).join(BATCHES).where(text(OPEN))
+    return frame(db, PROGRESS, {"jobs": [job] if job else db.column(union(recent, unfinished))})
+
+
+def watch_jobs(db: Database, seconds: float = 1) -> Iterator[pd.DataFrame]:
+    """What `list_jobs` gives, every so many `seconds`, for as long as a job is under way."""
+    while True:
+        jobs = list_jobs(db)
+        interrupted = jobs["note"].str.startswith("interrupted")
+        if not (jobs["state"].isin(["waiting", "running"]) & ~interrupted).any():
+            return
+        yield jobs
+        time.sleep(seconds)
 
 
 def check_job(db: Database, job: int) -> None:
-    if not db.value("SELECT true FROM store.jobs WHERE id = %s", [job]):
+    if not db.rows(select(JOBS.c.id).filter_by(id=job)):
         raise NotFoundError(f"There is no job {job}. `inductdb jobs` lists them.")
 
 
+def in_job(job: int) -> ColumnElement[bool]:
+    """The condition for a batch of this job."""
+    return BATCHES.c.id.in_(select(JOB_BATCHES.c.batch_id).filter_by(job_id=job))
+
+
 def cancel(db: Database, job: int) -> int:
-    """Stop a job. Batches that another job shares go on. Returns how many were stopped."""
+    """Stop a `job`. Batches that another job shares go on. Returns how many were stopped."""
     with db.transaction():
         db.lock("planning")
         check_job(db, job)
-        db.execute("UPDATE store.jobs SET cancelled = true WHERE id = %s", [job])
-        return db.execute(
-            """
-            UPDATE store.batches b SET state = 'cancelled'
-            WHERE state IN ('pending', 'running')
-            AND id IN (SELECT batch_id FROM store.job_batches WHERE job_id = %s)
-            AND NOT EXISTS (
-                SELECT FROM store.job_batches JOIN store.jobs j ON j.id = job_id
-                WHERE batch_id = b.id AND NOT j.cancelled
-            )
-            """,
-            [job],
-        ).rowcount
-
-
-def list_workers(db: Database) -> pd.DataFrame:
-    return frame(
-        db,
-        "SELECT name AS worker, device, array_to_string(offers, ', ') AS offers"
-        " FROM store.workers WHERE alive_until > now() ORDER BY name",
-    )
+        db.execute(update(JOBS).filter_by(id=job).values(cancelled=True))
+        live_jobs = select(JOB_BATCHES).join(JOBS).where(~JOBS.c.cancelled)
+        still_wanted = live_jobs.where(JOB_BATCHES.c.batch_id == BATCHES.c.id).exists()
+        unwanted = update(BATCHES).where(text(OPEN), in_job(job), ~still_wanted)
+        return db.execute(unwanted.values(state="cancelled")).rowcount

@@ -4,85 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
-from inductdb.store.entities.spaces.space import Space
-from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.arguments import Argument
 from inductdb.store.language.names import Vocabulary, without_sense
 
 BLANK = "have property X"
+BLANK_NOTE = "the model treats the property as blank"
 MASS_NOUNS = frozenset(
-    [
-        "asparagus",
-        "bacon",
-        "beef",
-        "beer",
-        "bread",
-        "broccoli",
-        "butter",
-        "cauliflower",
-        "celery",
-        "champagne",
-        "cheese",
-        "chocolate",
-        "clothing",
-        "coffee",
-        "cola",
-        "corn",
-        "cutlery",
-        "equipment",
-        "espresso",
-        "flour",
-        "food",
-        "footwear",
-        "fruit",
-        "furniture",
-        "garlic",
-        "gold",
-        "grass",
-        "ham",
-        "honey",
-        "ice",
-        "iron",
-        "jewellery",
-        "jewelry",
-        "juice",
-        "ketchup",
-        "kitchenware",
-        "lemonade",
-        "lettuce",
-        "luggage",
-        "meat",
-        "metal",
-        "milk",
-        "money",
-        "moss",
-        "oil",
-        "parsley",
-        "pasta",
-        "platinum",
-        "pork",
-        "rhubarb",
-        "rice",
-        "salt",
-        "sand",
-        "silver",
-        "soup",
-        "spinach",
-        "steel",
-        "sugar",
-        "tea",
-        "underwear",
-        "water",
-        "wheat",
-        "wine",
-        "wood",
-        "wool",
-        "yoghurt",
-        "yogurt",
-        "cream",
-        "ivy",
-    ]
+    """
+    asparagus bacon beef beer bread broccoli butter cauliflower celery champagne cheese
+    chocolate clothing coffee cola corn cream cutlery equipment espresso flour food footwear
+    fruit furniture garlic gold grass ham honey ice iron ivy jewellery jewelry juice ketchup
+    kitchenware lemonade lettuce luggage meat metal milk money moss oil parsley pasta platinum
+    pork rhubarb rice salt sand silver soup spinach steel sugar tea underwear water wheat wine
+    wood wool yoghurt yogurt
+    """.split()
 )
 # What the public taxonomies mean by some of their headings. `all kitchens` would be rooms.
 CATEGORY_NOUNS = {
@@ -92,22 +29,7 @@ CATEGORY_NOUNS = {
     "reading": "reading material",
 }
 ADVERB = re.compile(r"\w{3,}(?<!pp)(?<!re)(?<!tip)ly|never|always|often|also|sometimes|seldom|only")
-MODALS = [
-    "can",
-    "cannot",
-    "can't",
-    "could",
-    "may",
-    "might",
-    "must",
-    "shall",
-    "should",
-    "will",
-    "won't",
-    "would",
-    "had",
-    "did",
-]
+MODALS = "can cannot can't could may might must shall should will won't would had did".split()
 IRREGULAR = {"are": "is", "have": "has", "do": "does", "were": "was", "go": "goes"}
 IRREGULAR |= {f"{plural}n't": f"{singular}n't" for plural, singular in IRREGULAR.items()}
 
@@ -152,16 +74,6 @@ class Wording:
     forms: dict[str, dict[str, str]] = field(default_factory=dict)
     categories: frozenset[str] = frozenset()
 
-    @classmethod
-    def of(cls, space: Space | None, taxonomy: Taxonomy | None) -> Self:
-        forms: dict[str, dict[str, str]] = {}
-        for form, item, text in space.forms.values if space else ():
-            if form != "alias":
-                forms.setdefault(item, {})[form] = text
-        categories = sorted(taxonomy.contents) if taxonomy else []
-        vocabulary = Vocabulary(forms, space.aliases if space else {}, categories)
-        return cls(vocabulary, forms, frozenset(categories))
-
     def identity(self) -> list[Any]:
         return [self.vocabulary.known, self.forms]
 
@@ -183,13 +95,13 @@ class Wording:
         subject = f"{', '.join(rest)} and {last}" if rest else last
         return f"{subject} {agree(property, many=bool(rest) or nouns[0][1])}"
 
-    def argument(
-        self, premises: Sequence[str], conclusion: str, property: str, similarity: bool
-    ) -> str:
+    def argument(self, argument: Argument) -> str:
         """`Robins fly. Therefore, geese fly.`, or `Wasps are like bees.`"""
-        if similarity:
-            return sentence(f"{self.claim(premises, 'are like')} {self.noun(conclusion)[0]}")
-        given, inferred = self.claim(premises, property), self.claim([conclusion], property)
+        if argument.similarity:
+            other, _ = self.noun(argument.conclusion)
+            return sentence(f"{self.claim(argument.premises, 'are like')} {other}")
+        given = self.claim(argument.premises, argument.property)
+        inferred = self.claim([argument.conclusion], argument.property)
         return f"{sentence(given)} Therefore, {inferred}."
 
 

@@ -10,9 +10,9 @@ from inductdb.store.analysis.evaluation import Names, evaluation, require_scores
 from inductdb.store.analysis.group_effects import effect_groups, effect_table, has_groups
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
-from inductdb.store.browse.queries import find_sets
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
+from inductdb.store.entities.sets import find_sets
 from inductdb.store.progress import progress
 from inductdb.store.reports import figures as draw
 from inductdb.store.reports.page import Exhibit, Section, check_formats, write_page

@@ -1,1 +1,1 @@
-"""Generators of effect stimuli. A new effect is a function and a line in `registry.py`."""
+"""Generators of effect stimuli. A new effect is a file here and a line in `registry.py`."""

@@ -1,22 +1,25 @@
 """Generating a set for an effect: seeded, balanced over categories, and without repeats."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from inductdb.store import limits
+from inductdb.store.arrays import Indices
 from inductdb.store.db.database import Database
-from inductdb.store.entities.likeness import Indices
-from inductdb.store.entities.sets import Stimuli, add_set, argument_table
+from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.summary import Summary
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.language.names import Vocabulary, fold, several, tidy
+from inductdb.store.language.arguments import Arguments, typed_property
+from inductdb.store.language.names import Vocabulary, fold, several
 from inductdb.store.progress import progress
+from inductdb.store.stimuli.effect import Effect
 from inductdb.store.stimuli.materials import Materials
 from inductdb.store.stimuli.pairs import Pairs
-from inductdb.store.stimuli.registry import EFFECTS, Effect
+from inductdb.store.stimuli.registry import EFFECTS
 
 DEFAULT_ROWS = 200
 
@@ -38,8 +41,7 @@ def generate(
         raise unknown("effect", effect, EFFECTS)
     if not (2 <= (DEFAULT_ROWS if n is None else n) <= limits.GENERATED_ROWS and seed >= 0):
         raise InputError(f"Ask for 2 to {limits.GENERATED_ROWS:,} rows, with a seed of 0 or more.")
-    if len(property) > limits.PROPERTY_LENGTH:
-        raise InputError(f"The property is over {limits.PROPERTY_LENGTH:,} characters long.")
+    property = typed_property(property)
     source, wanted = Taxonomy.open(db, taxonomy), (n or DEFAULT_ROWS) // 2
     chosen = chosen_categories(source, categories)
     with progress(f"Generating {effect}"):
@@ -52,11 +54,11 @@ def generate(
                 "Ask for fewer, or use more categories or a larger taxonomy."
             )
         recipe = {"effect": effect, "n": 2 * len(pairs), "seed": seed, "categories": chosen}
-        recipe |= {"property": tidy(property), "taxonomy": source.entry.pinned_name}
+        recipe |= {"property": property, "taxonomy": source.entry.pinned_name}
         details = {}
         if used := materials.used_space:
             recipe["space"], details["split by"] = used.entry.pinned_name, used.entry.name
-        stimuli = _stimuli(effect, materials, pairs, origin, tidy(property))
+        stimuli = _stimuli(EFFECTS[effect], materials, pairs, origin, property)
         summary = add_set(db, name, stimuli, details | {"recipe": recipe})
     if n and n % 2:
         summary.notes.append(f"Rows come in pairs, so there are {n - 1:,}.")
@@ -75,41 +77,48 @@ def chosen_categories(taxonomy: Taxonomy, names: str | Sequence[str]) -> list[st
 def _balanced(
     effect: Effect, materials: Materials, wanted: int, seed: int
 ) -> tuple[Pairs, Indices]:
-    """The categories take turns, and those that run out leave their turns to the rest."""
+    """The pairs, and the category of each.
+
+    The categories take turns, and those that run out leave their turns to the rest.
+    """
     categories = materials.categories
-    quota = -(-wanted // len(categories))
+    quota = math.ceil(wanted / len(categories))
     parts: dict[int, Pairs] = {}
     unspent = list(range(len(categories)))
     while True:
         for n in unspent:
             parts[n] = effect.draw(categories[n], quota, np.random.default_rng([seed, n]))
         sizes = [len(part) for part in parts.values()]
-        order = np.argsort(np.concatenate(list(map(np.arange, sizes))), kind="stable")
-        pairs, origin = (
-            Pairs.joined(list(parts.values()))[order],
-            np.repeat(list(parts), sizes)[order],
-        )
+        turns = np.concatenate([np.arange(size) for size in sizes])
+        order = np.argsort(turns, kind="stable")
+        pairs = Pairs.joined(list(parts.values()))[order]
+        origin = np.repeat(list(parts), sizes)[order]
         sound = materials.kinds.distinct(pairs.high) & materials.kinds.distinct(pairs.low)
         pairs, origin = pairs[sound], origin[sound]
         fresh = np.flatnonzero(pairs.first_uses())[:wanted]  # An item may be in two categories.
         unspent = [n for n in unspent if sizes[n] == quota]
         if len(fresh) == wanted or not unspent:
             return pairs[fresh], origin[fresh]
-        quota += max(quota // 2, -(-(wanted - len(fresh)) // len(unspent)))
+        quota += max(quota // 2, math.ceil((wanted - len(fresh)) / len(unspent)))
 
 
 def _stimuli(
-    name: str, materials: Materials, pairs: Pairs, origin: Indices, property: str
+    effect: Effect, materials: Materials, pairs: Pairs, origin: Indices, property: str
 ) -> Stimuli:
-    effect, count, parts = EFFECTS[name], len(pairs), []
+    """Each high row is followed by its low row. `origin` has each pair's category."""
+    count, parts, positions = len(pairs), [], []
     for side, rows in enumerate((pairs.high, pairs.low)):
         options = [rows[:, [0, n]] for n in (1, 2, 3)] if effect.choice else [rows]
         for option in options:
-            table = argument_table(
-                materials.names, option[:, :-1], option[:, -1], effect.task, property
+            parts.append(
+                Arguments.from_indices(materials.names, option, property, effect.similarity)
             )
-            parts.append(table.set_axis(2 * np.arange(count) + side))
-    labels = pd.DataFrame({"effect": name, "pair": np.repeat(np.arange(count), 2)}).astype("str")
+            positions.append(2 * np.arange(count) + side)
+    position = np.concatenate(positions)
+    order = np.argsort(position, kind="stable")
+
+    pair = np.repeat(np.arange(count), 2)
+    labels = pd.DataFrame({"effect": effect.name, "pair": pair}).astype("str")
     labels["condition"] = pd.array(["high", "low"], "str").take(np.tile([0, 1], count))
     categories = pd.array([category.name for category in materials.categories], "str")
     covariates = pd.DataFrame({"category": categories.take(np.repeat(origin, 2))})
@@ -118,4 +127,4 @@ def _stimuli(
         covariates[covariate] = (
             values.astype(float).round(6) if values.dtype.kind == "f" else values
         )
-    return Stimuli(labels, pd.concat(parts).sort_index(kind="stable"), covariates)
+    return Stimuli(labels, Arguments.joined(parts).take(order), position[order], covariates)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from inductdb.store.arrays import Indices, Mask, Matrix
 from inductdb.store.db.database import Database
-from inductdb.store.entities.likeness import Indices, Likeness
-from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.entities.likeness import Likeness
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError, NoVectorError
-from inductdb.store.stimuli.kinds import Kinds
+from inductdb.store.stimuli.subkinds import Kinds
 
-Mask = NDArray[np.bool_]
 TYPICAL_MEMBERS = 10
 
 
@@ -48,10 +49,10 @@ class Materials:
 
     @cached_property
     def likeness(self) -> Likeness:
-        self.used_space = Space.open(self.db, self.space_name)
+        self.used_space = open_space(self.db, self.space_name)
         likeness = Likeness(self.used_space, self.taxonomy.items)
         # Going on with those that it has would make the set depend on what else was scored.
-        if self.used_space.kind == "verifier" and not likeness.known.all():
+        if self.used_space.any_word and not likeness.known.all():
             space, item = self.used_space.entry.name, self.taxonomy.items[0]
             raise NoVectorError(
                 f"{space} has no vectors yet for some items of {self.taxonomy.entry.name}. This "
@@ -64,7 +65,7 @@ class Materials:
     def present(self) -> Mask:
         """Which item has which feature."""
         space = self.likeness.space
-        if space.kind == "similarities":
+        if not space.has_features:
             raise InputError(
                 f"This effect needs features, and {space.entry.name} has none. Use --space."
             )
@@ -78,22 +79,33 @@ class Materials:
 
 @dataclass
 class Category:
-    """Masks and matrices here follow `members`."""
+    """What an effect draws from. Its masks and tables have an entry for each of `members`.
+
+    So `members[places]` turns places in such a table into the indices that `Pairs` takes.
+    """
 
     materials: Materials
     name: str
 
     @property
     def place(self) -> int:
+        """The category's own index, for a conclusion such as `all birds`."""
         return self.materials.places[self.name]
 
     @cached_property
     def members(self) -> Indices:
+        """The indices of its items, at any depth."""
         names = self.materials.taxonomy.members[self.name]
         return np.array([self.materials.places[name] for name in names], np.intp)
 
+    @property
+    def different(self) -> Mask:
+        """A table of the members by themselves, true where the two are not the same."""
+        return ~np.eye(len(self.members), dtype=bool)
+
     @cached_property
     def outsiders(self) -> Indices:
+        """The indices of all the other items."""
         return np.setdiff1d(np.arange(self.materials.count), self.members)
 
     @cached_property
@@ -109,7 +121,7 @@ class Category:
 
     @cached_property
     def similarity(self) -> Matrix:
-        """NaN for an item with itself, and for a pair that the space does not know."""
+        """Of each member to each. NaN for an item with itself, and for an unknown pair."""
         table = self.materials.likeness.table(self.members, self.members)
         np.fill_diagonal(table, np.nan)
         return table
@@ -125,15 +137,18 @@ class Category:
 
     @cached_property
     def most_typical(self) -> Mask:
+        """Which members are among the ten most typical."""
         ranks = np.argsort(np.argsort(-self.typicality, kind="stable"))
         return (ranks < TYPICAL_MEMBERS) & ~np.isnan(self.typicality)
 
     @property
     def typical(self) -> Mask:
+        """Which members are among the ten most typical, and above the median."""
         return self.most_typical & halves(self.typicality)[0]
 
     @property
     def atypical(self) -> Mask:
+        """Which members are below the median typicality."""
         return halves(self.typicality)[1]
 
 

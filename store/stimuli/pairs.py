@@ -1,4 +1,4 @@
-"""High and low stimuli in pairs, and the two ways of drawing them without repeats."""
+"""High and low stimuli in pairs, and three ways of drawing them without repeats."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,15 +9,17 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from inductdb.store.entities.likeness import Indices
-from inductdb.store.stimuli.materials import Mask
+from inductdb.store.arrays import Indices, Mask
 
 FIRST_DRAW, LARGEST_DRAW = 4096, 2**19
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """A row of `high` or `low` is its premises and then its conclusion, or a target and options."""
+    """A row of `high` or `low` is its premises and then its conclusion, or a target and options.
+
+    Its cells are indices into `Materials.names`, as `category.members` and `category.place` are.
+    """
 
     high: Indices
     low: Indices
@@ -25,20 +27,28 @@ class Pairs:
 
     @classmethod
     def of(cls, high: Sequence[ArrayLike], low: Sequence[ArrayLike], **covariates: Any) -> Self:
-        """From columns. A single index stands for a whole column of it."""
+        """From columns, in which a single index stands for a whole column of it.
+
+        Each covariate is two arrays: its values in the high rows, and in the low ones.
+        """
         columns = np.broadcast_arrays(*high, *low)
-        return cls(np.stack(columns[: len(high)], 1), np.stack(columns[len(high) :], 1), covariates)
+        high_rows = np.stack(columns[: len(high)], axis=1)
+        low_rows = np.stack(columns[len(high) :], axis=1)
+        return cls(high_rows, low_rows, covariates)
+
+    @classmethod
+    def none(cls, high: int, low: int) -> Self:
+        """No pairs, from an effect whose rows have so many columns, and that has no covariates."""
+        return cls(np.empty((0, high), np.intp), np.empty((0, low), np.intp))
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> Self:
-        covariates = {
-            name: tuple(
-                np.concatenate([p.covariates[name][side] for p in parts]) for side in (0, 1)
-            )
-            for name in parts[0].covariates
-        }
-        high, low = (np.concatenate([getattr(p, side) for p in parts]) for side in ("high", "low"))
-        return cls(high, low, covariates)  # type: ignore[arg-type]
+        covariates = {}
+        for name in parts[0].covariates:
+            highs, lows = zip(*(part.covariates[name] for part in parts), strict=True)
+            covariates[name] = np.concatenate(highs), np.concatenate(lows)
+        high = np.concatenate([part.high for part in parts])
+        return cls(high, np.concatenate([part.low for part in parts]), covariates)
 
     def __len__(self) -> int:
         return len(self.high)
@@ -66,7 +76,10 @@ def some(mask: Mask, wanted: int, random: Generator) -> tuple[Indices, ...]:
 def matched(
     high: Mask, low: Mask, wanted: int, random: Generator
 ) -> tuple[Indices, Indices, Indices]:
-    """Rows, each with a true column of `high` and one of `low`. No cell is used twice."""
+    """Draw from two tables of what is allowed, which have the same rows. No cell is used twice.
+
+    Returns up to `wanted` rows, and for each a true column of `high` and a true column of `low`.
+    """
     orders = [np.argsort(random.random(mask.shape) - mask, axis=1) for mask in (high, low)]
     counts = np.minimum(high.sum(axis=1), low.sum(axis=1))
     row, turn = some(np.arange(high.shape[1]) < counts[:, None], wanted, random)
@@ -76,7 +89,8 @@ def matched(
 def sampled(propose: Callable[[int], Pairs], wanted: int) -> Pairs:
     """Keep proposing until there are enough, or next to nothing is new.
 
-    The draws do not depend on `wanted`, so a number that was reached once is reached again.
+    `propose(size)` makes that many random tries, and returns the pairs that fit. The draws do not
+    depend on `wanted`, so a number that was reached once is reached again.
     """
     kept, size = propose(0), FIRST_DRAW
     while len(kept) < wanted:

@@ -1,70 +1,80 @@
-"""Effects of similarity: of premise and conclusion, of two premises, and as a judgment."""
+"""Effects of similarity: between premise and conclusion, and as a judgment of its own."""
 
 import numpy as np
 from numpy.random import Generator
 
+from inductdb.store.arrays import Indices
+from inductdb.store.stimuli.effect import IN_SPACE, effect
 from inductdb.store.stimuli.materials import Category, halves
 from inductdb.store.stimuli.pairs import Pairs, matched, sampled, some
 
 
+@effect(
+    "similarity",
+    meaning="A premise says more about a conclusion that is like it",
+    high="robin -> sparrow",
+    low="ostrich -> sparrow",
+    limit=IN_SPACE,
+)
 def similarity(category: Category, wanted: int, random: Generator) -> Pairs:
-    m, s = category.members, category.similarity.T
-    c, like, unlike = matched(*halves(s), wanted, random)
-    return Pairs.of([m[like], m[c]], [m[unlike], m[c]], similarity=(s[c, like], s[c, unlike]))
-
-
-def diversity_general(category: Category, wanted: int, random: Generator) -> Pairs:
-    return _diversity(category, np.array([category.place]), wanted, random)
-
-
-def diversity_specific(category: Category, wanted: int, random: Generator) -> Pairs:
-    return _diversity(category, category.members, wanted, random)
-
-
-def _diversity(
-    category: Category, conclusions: np.ndarray, wanted: int, random: Generator
-) -> Pairs:
-    first, second = np.nonzero(np.triu(np.outer(category.most_typical, category.most_typical), 1))
-    a, b, s = category.members[first], category.members[second], category.similarity[first, second]
-    alike, unlike = halves(s)
-    other = (conclusions[:, None] != a) & (conclusions[:, None] != b)
-    row, high, low = matched(other & unlike, other & alike, wanted, random)
-    c = conclusions[row]
+    members, likeness = category.members, category.similarity.T
+    conclusion, like, unlike = matched(*halves(likeness), wanted, random)
     return Pairs.of(
-        [a[high], b[high], c], [a[low], b[low], c], premise_similarity=(s[high], s[low])
+        high=[members[like], members[conclusion]],
+        low=[members[unlike], members[conclusion]],
+        similarity=(likeness[conclusion, like], likeness[conclusion, unlike]),
     )
 
 
+@effect(
+    "similarity-asymmetry",
+    meaning="The less prominent item is like the more prominent",
+    high="donkey is like horse",
+    low="horse is like donkey",
+    limit=IN_SPACE,
+    similarity=True,
+)
 def similarity_asymmetry(category: Category, wanted: int, random: Generator) -> Pairs:
     """Between similar items. An item is as prominent as it has features."""
     prominence = category.materials.present[category.members].sum(axis=1)
-    candidates = halves(category.similarity)[0] & (prominence[:, None] < prominence)
-    lesser, greater = (category.members[place] for place in some(candidates, wanted, random))
-    return Pairs.of([lesser, greater], [greater, lesser])
+    alike, _ = halves(category.similarity)
+    places = some(alike & (prominence[:, None] < prominence), wanted, random)
+    lesser, greater = (category.members[place] for place in places)
+    return Pairs.of(high=[lesser, greater], low=[greater, lesser])
 
 
+@effect(
+    "similarity-context",
+    meaning="An option gains when the third clusters with its rival",
+    high="crow: mouse, airplane or bus",
+    low="crow: mouse, airplane or hamster",
+    limit="it needs three categories with two members each",
+    similarity=True,
+    choice=True,
+)
 def similarity_context(category: Category, wanted: int, random: Generator) -> Pairs:
     """Options cluster by category. In the high row the third joins the second."""
-    materials = category.materials
-    clusters = [c.members for c in materials.narrowest if len(c.members) > 1] or [category.members]
-    sizes, items = np.array(list(map(len, clusters))), np.concatenate(clusters)
+    apart = category.materials.apart
+    clusters = [kind.members for kind in category.materials.narrowest if len(kind.members) > 1]
+    clusters = clusters or [category.members]
+    sizes, items = np.array([len(cluster) for cluster in clusters]), np.concatenate(clusters)
+    starts = sizes.cumsum() - sizes
 
-    def two_of_a_kind(size: int) -> np.ndarray:
+    def two_of_a_kind(size: int) -> Indices:
         cluster = random.integers(len(clusters), size=size)
-        places = (sizes.cumsum() - sizes)[cluster] + random.integers(sizes[cluster], size=(2, size))
-        return np.asarray(items[places])
+        return np.asarray(items[starts[cluster] + random.integers(sizes[cluster], size=(2, size))])
 
     def propose(size: int) -> Pairs:
         target = random.choice(category.members, size)
-        (a, like_a), (b, like_b) = two_of_a_kind(size), two_of_a_kind(size)
-        fits = (a != like_a) & (b != like_b) & (a < b)
-        for first, second in (
-            (a, b),
-            (a, like_b),
-            (b, like_a),
-            *((target, x) for x in (a, b, like_a, like_b)),
-        ):
-            fits &= materials.apart(first, second)
-        return Pairs.of([target, a, b, like_b], [target, a, b, like_a])[fits]
+        first, like_first = two_of_a_kind(size)
+        second, like_second = two_of_a_kind(size)
+        fits = (first != like_first) & (second != like_second) & (first < second)
+        fits &= apart(first, second) & apart(first, like_second) & apart(second, like_first)
+        for option in (first, second, like_first, like_second):
+            fits &= apart(target, option)
+        pairs = Pairs.of(
+            high=[target, first, second, like_second], low=[target, first, second, like_first]
+        )
+        return pairs[fits]
 
     return sampled(propose, wanted)

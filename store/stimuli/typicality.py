@@ -1,42 +1,57 @@
-"""Effects of how typical an item is, and of how wide the conclusion is."""
+"""Effects of how typical an item is."""
 
 import numpy as np
 from numpy.random import Generator
 
+from inductdb.store.stimuli.effect import FEW_TYPICAL, effect
 from inductdb.store.stimuli.materials import Category
 from inductdb.store.stimuli.pairs import Pairs, matched, some
 
 
+@effect(
+    "premise-typicality",
+    meaning="A typical premise says more about its category",
+    high="robin -> bird",
+    low="penguin -> bird",
+    limit=FEW_TYPICAL,
+)
 def premise_typicality(category: Category, wanted: int, random: Generator) -> Pairs:
-    _, high, low = matched(category.typical[None], category.atypical[None], wanted, random)
-    m, t = category.members, category.typicality
+    _, typical, atypical = matched(category.typical[None], category.atypical[None], wanted, random)
+    members, typicality = category.members, category.typicality
     return Pairs.of(
-        [m[high], category.place], [m[low], category.place], typicality=(t[high], t[low])
+        high=[members[typical], category.place],
+        low=[members[atypical], category.place],
+        typicality=(typicality[typical], typicality[atypical]),
     )
 
 
+@effect(
+    "conclusion-typicality",
+    meaning="A typical conclusion is more likely",
+    high="owl -> sparrow",
+    low="owl -> penguin",
+    limit=FEW_TYPICAL,
+)
 def conclusion_typicality(category: Category, wanted: int, random: Generator) -> Pairs:
-    m, t, other = category.members, category.typicality, ~np.eye(len(category.members), dtype=bool)
-    premise, high, low = matched(
+    members, typicality, other = category.members, category.typicality, category.different
+    premise, typical, atypical = matched(
         other & category.typical, other & category.atypical, wanted, random
     )
-    return Pairs.of([m[premise], m[high]], [m[premise], m[low]], typicality=(t[high], t[low]))
+    return Pairs.of(
+        high=[members[premise], members[typical]],
+        low=[members[premise], members[atypical]],
+        typicality=(typicality[typical], typicality[atypical]),
+    )
 
 
+@effect(
+    "induction-asymmetry",
+    meaning="Properties pass from typical to atypical more than back",
+    high="mouse -> bat",
+    low="bat -> mouse",
+    limit=FEW_TYPICAL,
+)
 def induction_asymmetry(category: Category, wanted: int, random: Generator) -> Pairs:
-    typical, atypical = some(np.outer(category.typical, category.atypical), wanted, random)
-    a, b = category.members[typical], category.members[atypical]
-    return Pairs.of([a, b], [b, a])
-
-
-def inclusion_fallacy(category: Category, wanted: int, random: Generator) -> Pairs:
-    m = category.members
-    allowed = ~np.eye(len(m), dtype=bool) & category.atypical
-    (premise,) = some(allowed.sum(axis=1) > 0, wanted, random)
-    member = (allowed * (1 + random.random(allowed.shape))).argmax(axis=1)[premise]
-    return Pairs.of([m[premise], category.place], [m[premise], m[member]])
-
-
-def conclusion_specificity(category: Category, wanted: int, random: Generator) -> Pairs:
-    items = random.permutation(category.members)[: wanted if category.wider else 0]
-    return Pairs.of([items, category.place], [items, (category.wider or category).place])
+    places = some(np.outer(category.typical, category.atypical), wanted, random)
+    typical, atypical = (category.members[place] for place in places)
+    return Pairs.of(high=[typical, atypical], low=[atypical, typical])

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
@@ -11,10 +12,12 @@ from inductdb.store import limits
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.sets import MARK_COLUMN, arguments_of, stimuli_mark
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.entities.wording import wording_of
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.writer import replacing
+from inductdb.store.language.arguments import Placed
 from inductdb.store.language.sentences import Wording
 from inductdb.store.progress import progress
 
@@ -68,11 +71,12 @@ def export_experiment(
     entry = catalogue.find(db, "set", name)
     if entry.details["arguments"] + entry.details["choices"] > limits.DESIGNED_ROWS:
         raise InputError(f"An experiment can have at most {limits.DESIGNED_ROWS:,} stimuli.")
-    wording = Wording.of(
-        Space.open(db, space) if space or catalogue.default_name(db, "space") else None,
+    wording = wording_of(
+        open_space(db, space) if space or catalogue.default_name(db, "space") else None,
         Taxonomy.open(db) if catalogue.default_name(db, "taxonomy") else None,
     )
-    stimuli = _stimuli(db, entry.id, wording)
+    shown = arguments_of(db, entry)
+    stimuli = _stimuli(shown, wording)
     odd = [s["id"] for s in stimuli if not re.fullmatch(r"[\w.-]+", s["id"])]
     if odd and template == TEMPLATES[".txt"]:
         raise InputError(
@@ -93,29 +97,24 @@ def export_experiment(
         "trials": trials,
         "checks": checks,
     }
-    study["mark"] = {MARK_COLUMN: stimuli_mark(arguments_of(db, entry))}
+    study["mark"] = {MARK_COLUMN: stimuli_mark(shown)}
     study |= {"instructions": instructions or INSTRUCTIONS[stimuli[0]["task"]], "saveTo": save_to}
     with replacing(out) as draft:
         draft.write_text(environment.get_template(template).render(study=study), encoding="utf-8")
     return len(stimuli)
 
 
-def _stimuli(db: Database, entry_id: int, wording: Wording) -> list[dict[str, Any]]:
-    columns = "position, id, effect, pair, premise_list, conclusion, property, task"
-    rows = db.rows(
-        f"SELECT {columns}, 0 AS option FROM store.argument_rows WHERE entry_id = %(set)s UNION ALL"
-        f" SELECT {columns}, option FROM store.option_rows WHERE entry_id = %(set)s"
-        " ORDER BY position, option",
-        {"set": entry_id},
-    )
+def _stimuli(shown: Placed, wording: Wording) -> list[dict[str, Any]]:
+    """What the templates need of each row. A participant sees one row of each `pair`."""
     stimuli: dict[str, dict[str, Any]] = {}
-    for row in rows:
-        question, *ends = QUESTIONS[row.task, row.option > 0]
-        pair = f"pair {row.effect} {row.pair}" if row.pair else f"row {row.position}"
-        new = {"id": row.id, "task": row.task, "pair": pair, "question": question, "ends": ends}
-        similarity = row.task == "similarity"
-        text = wording.argument(row.premise_list, row.conclusion, row.property or "", similarity)
-        stimuli.setdefault(row.id, new | {"options": []})["options"].append(text)
+    for row, argument in zip(shown.places.itertuples(), shown.arguments, strict=True):
+        task = "similarity" if argument.similarity else "induction"
+        question, *ends = QUESTIONS[task, row.option > 0]
+        pair = f"row {row.position}" if pd.isna(row.pair) else f"pair {row.effect} {row.pair}"
+        new = {"id": row.id, "task": task, "pair": pair, "question": question, "ends": ends}
+        stimuli.setdefault(row.id, new | {"options": []})["options"].append(
+            wording.argument(argument)
+        )
     return list(stimuli.values())
 
 

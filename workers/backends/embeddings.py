@@ -3,47 +3,38 @@
 import csv
 import json
 import re
-import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import load, load_file, save, save_file
+from safetensors.numpy import load_file, save_file
 
-from inductdb.store.db.database import Database
-from inductdb.store.entities import catalogue, files
+from inductdb.store.arrays import Floats, Matrix, unit_rows
 from inductdb.store.entities.assets import Embedding
-from inductdb.store.entities.spaces.space import Matrix, Space
-from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.spaces.embedded_features import (
+    keep_embedded_features,
+    read_embedded_features,
+)
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError
 from inductdb.store.language.names import feature_text
 from inductdb.store.progress import progress
-from inductdb.workers.backends.machine import require_torch
-from inductdb.workers.modelling.scores import Floats
+from inductdb.workers.backends.machine import has_torch, require_torch
 
 Encoder = Callable[[list[str]], Matrix]
 
 
-def import_embedding(
-    db: Database, source: str | Path, name: str, *, dry_run: bool = False
-) -> Summary:
-    """Store a GloVe text file, or a sentence encoder from a folder or the Hugging Face hub."""
-    catalogue.check_name(name)
-    with tempfile.TemporaryDirectory() as folder, progress("Storing the embedding"):
-        if Path(source).is_file():
-            stored = _convert_glove(Path(source), Path(folder))
-        else:
-            require_torch()
-            from inductdb.workers.backends.neural.sentence_encoder import copy_encoder
+def copy_embedding(source: str | Path, folder: Path) -> dict[str, int]:
+    """Write a GloVe file or a sentence encoder to a folder, as it is stored. Returns its sizes."""
+    if Path(source).is_file():
+        return _convert_glove(Path(source), folder)
+    require_torch()
+    from inductdb.workers.backends.neural.sentence_encoder import copy_encoder
 
-            stored = {"dimensions": copy_encoder(str(source), Path(folder))}
-        with db.transaction(rollback=dry_run):
-            saved = files.put_folder(db, Path(folder))
-            details = {"source": Path(source).name, "files": saved}
-            entry, new = catalogue.add(db, "embedding", name, catalogue.digest_of(saved), details)
-    return Summary(entry, new, stored, dry_run=dry_run)
+    return {"dimensions": copy_encoder(str(source), folder)}
 
 
 def _convert_glove(path: Path, folder: Path) -> dict[str, int]:
@@ -82,34 +73,29 @@ def _encoder(folder: Path) -> Encoder:
     return encode
 
 
+def can_encode(embedding: Embedding) -> bool:
+    """A sentence encoder needs torch, and GloVe does not."""
+    return has_torch() or "words.json" in embedding.entry.details["files"]
+
+
+@dataclass(frozen=True)
 class Relevance:
     """Cosines between a property and the features of one space."""
 
-    def __init__(self, embedding: Embedding, space: Space) -> None:
-        self.encode = _encoder(embedding.folder())
-        self.features = self._feature_vectors(embedding, space).astype(float)
+    encode: Encoder
+    features: Floats
 
     def of(self, property: str) -> Floats | None:
         """None where the embedding knows none of the property's words."""
-        vector = self._unit([property])[0]
+        vector = unit_rows(self.encode([property]))[0]
         return self.features @ vector if vector.any() else None
 
-    def _unit(self, texts: list[str]) -> Matrix:
-        vectors = self.encode(texts)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
 
-    def _feature_vectors(self, embedding: Embedding, space: Space) -> Matrix:
-        """Computed by the first who needs them, and stored for the whole lab."""
-        db, key = space.db, [space.matrix_id, embedding.digest]
-        query = "SELECT file FROM store.feature_embeddings WHERE (matrix_id, embedding) = (%s, %s)"
-        if digest := db.value(query, key):
-            return load(files.get(db, digest))["vectors"]
+def load_relevance(embedding: Embedding, space: Space) -> Relevance:
+    """The first who needs a space's features embedded does it for the whole lab."""
+    encode = _encoder(embedding.folder())
+    if (features := read_embedded_features(space, embedding)) is None:
         with progress("Embedding the features"):
-            vectors = self._unit([feature_text(feature) for feature in space.features])
-        if db.value("SELECT has_table_privilege('store.files', 'INSERT')"):
-            db.execute(
-                "INSERT INTO store.feature_embeddings VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
-                [*key, files.put(db, save({"vectors": vectors}))],
-            )
-        return vectors
+            features = unit_rows(encode([feature_text(feature) for feature in space.features]))
+        keep_embedded_features(space, embedding, features)
+    return Relevance(encode, features.astype(float))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import requests
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -25,6 +26,16 @@ class NoAnswer(Exception):
     """A request or its reply failed. The message is stored as the reason."""
 
 
+class Busy(NoAnswer):
+    """Another try may work, after the seconds that the server asked for, if it did."""
+
+    def __init__(self, problem: str, retry_after: str | None = None) -> None:
+        super().__init__(problem)
+        self.seconds: float | None = None
+        with suppress(InvalidHeader):
+            self.seconds = Retry().parse_retry_after(retry_after) if retry_after else None
+
+
 class Client:
     def __init__(self, name: str, model: str, machine: Machine) -> None:
         self.name, self.model, self.endpoint = name, model, settings().endpoint(name)
@@ -38,33 +49,50 @@ class Client:
         body = {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
         wanted = {"max_tokens": 1, "logprobs": True, "top_logprobs": 20}
         options = {"temperature": 0} | (wanted if logprobs else {"max_tokens": 8})
+        retrying = Retrying(
+            retry=retry_if_exception_type(Busy),
+            wait=_pause,
+            stop=lambda tries: tries.attempt_number == TRIES or tries.upcoming_sleep > LONGEST_WAIT,
+            before_sleep=_announce,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(self._post, body | options)
+
+    def _sleep(self, seconds: float) -> None:
+        if self.abandoned.wait(seconds):
+            raise NoAnswer(f"the request to {self.name} was given up")
+
+    def _post(self, body: dict[str, Any]) -> str:
         url = f"{self.endpoint.url.rstrip('/')}/chat/completions"
-        for attempt in range(1, TRIES + 1):
-            wait = FIRST_WAIT * 2 ** (attempt - 1)
-            try:
-                reply = self.session.post(
-                    url, json=body | options, timeout=TIMEOUT, allow_redirects=False
-                )
-            except requests.RequestException as error:  # Its text may quote the address or key.
-                problem = f"{self.name} did not answer ({type(error).__name__})"
-            else:
-                text = reply.content.decode(errors="replace").replace("\0", "")
-                text = text.replace(self.key, "[key]") if len(self.key) > 7 else text
-                problem = f"{self.name} answered {reply.status_code}"
-                if reply.status_code == 200:
-                    return text
-                if reply.status_code in REFUSED:
-                    raise InductDBError(f"{problem}. Check its URL and key, and the model's name.")
-                if reply.status_code not in BUSY:
-                    raise NoAnswer(f"{problem}: {text[:200]}")
-                with suppress(KeyError, InvalidHeader):
-                    wait = Retry().parse_retry_after(reply.headers["Retry-After"])
-            if attempt == TRIES or wait > LONGEST_WAIT:
-                break
-            log.warning("%s. Try %d of %d is in %.1f s.", problem, attempt + 1, TRIES, wait)
-            if self.abandoned.wait(wait):
-                break
-        raise NoAnswer(problem)
+        try:
+            reply = self.session.post(url, json=body, timeout=TIMEOUT, allow_redirects=False)
+        except requests.RequestException as error:  # Its text may quote the address or key.
+            raise Busy(f"{self.name} did not answer ({type(error).__name__})") from None
+        text = reply.content.decode(errors="replace").replace("\0", "")
+        text = text.replace(self.key, "[key]") if len(self.key) > 7 else text
+        problem = f"{self.name} answered {reply.status_code}"
+        if reply.status_code in REFUSED:
+            raise InductDBError(f"{problem}. Check its URL and key, and the model's name.")
+        if reply.status_code in BUSY:
+            raise Busy(problem, reply.headers.get("Retry-After"))
+        if reply.status_code != 200:
+            raise NoAnswer(f"{problem}: {text[:200]}")
+        return text
+
+
+def _failure(tries: RetryCallState) -> Any:
+    return tries.outcome and tries.outcome.exception()
+
+
+def _pause(tries: RetryCallState) -> float:
+    asked: float | None = _failure(tries).seconds
+    return wait_exponential(multiplier=FIRST_WAIT)(tries) if asked is None else asked
+
+
+def _announce(tries: RetryCallState) -> None:
+    upcoming = tries.attempt_number + 1, TRIES, tries.upcoming_sleep
+    log.warning("%s. Try %d of %d is in %.1f s.", _failure(tries), *upcoming)
 
 
 def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, float]:

@@ -4,8 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from inductdb.store.arrays import Matrix
 from inductdb.store.entities import files
-from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 def compute_vectors(space: Space, items: list[str], machine: Machine) -> Matrix:
     """Each item's logit on every feature of a verifier space."""
     hardware = machine.hardware
-    folder = files.local_folder(space.db, space.network["files"])
+    folder = files.local_folder(space.db, space.details["files"])
     return _verifier(folder, tuple(space.features), hardware).logits(items)
 
 

@@ -9,8 +9,9 @@ from pgmq import PGMQueue
 from psycopg_pool import ConnectionPool
 
 from inductdb.store.db.database import Database
-from inductdb.store.jobs.routing import GENERAL_QUEUE, GPU_QUEUE, QUEUES
+from inductdb.store.db.queues import GENERAL_QUEUE, GPU_QUEUE, QUEUES
 from inductdb.store.jobs.status import list_jobs
+from inductdb.store.jobs.workers import Call, calls_for_job
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
 
@@ -69,12 +70,12 @@ def make_app(db: Database) -> Celery:
     return app
 
 
-def ring(app: Celery, batches: list[tuple[int, bool]]) -> bool:
-    """Send a message for each batch id, to the GPU queue or not. False if the broker is down."""
+def ring(app: Celery, calls: list[Call]) -> bool:
+    """Send a message for each batch. False if the broker is down."""
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
-            for batch_id, gpu in batches:
+            for batch_id, gpu in calls:
                 queue = GPU_QUEUE if gpu else GENERAL_QUEUE
                 app.send_task(TASK, [batch_id], queue=queue, connection=connection)
     except (KombuError, OSError, psycopg.Error, *connection.connection_errors):
@@ -84,14 +85,7 @@ def ring(app: Celery, batches: list[tuple[int, bool]]) -> bool:
 
 def announce(db: Database, job: int) -> None:
     """Wake workers for a new job. Each goes on by itself, so a few messages are enough."""
-    batches = db.rows(
-        "SELECT id, gpu AND EXISTS (SELECT FROM store.workers WHERE device <> 'cpu'"
-        " AND alive_until > now()) AS gpu FROM store.job_batches JOIN store.batches ON id "
-        "= batch_id"
-        " WHERE job_id = %s AND state = 'pending' ORDER BY turn LIMIT %s",
-        [job, RINGS_A_JOB],
-    )
-    if not ring(make_app(db), batches):
+    if not ring(make_app(db), calls_for_job(db, job, RINGS_A_JOB)):
         log.warning("The broker does not answer. The job is safe, and starts once it is back.")
     note = list_jobs(db, job)["note"].fillna("`inductdb jobs --watch` follows it").iloc[0]
     log.warning("Queued job %d; %s.", job, note)

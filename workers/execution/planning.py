@@ -2,11 +2,10 @@
 
 from itertools import islice
 
-from psycopg.types.multirange import Int8Multirange
-
+from inductdb.store.db.ranges import Ranges, count, split
 from inductdb.store.entities.arguments import names_in
 from inductdb.store.entities.spaces.space import Space
-from inductdb.store.jobs.plans import Plan, count, split
+from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.progress import log
 from inductdb.workers.modelling.specs import Built
@@ -15,9 +14,7 @@ SENTENCES_A_BATCH = 130_000
 CHOICES_A_BATCH = 5_000
 
 
-def plan_predictions(
-    plan: Plan, built: Built, model_id: int, work: str, wanted: Int8Multirange
-) -> int:
+def plan_predictions(plan: Plan, built: Built, model_id: int, work: str, wanted: Ranges) -> int:
     """Returns how many of the wanted arguments or choices have no stored prediction."""
     model, record = built.model, built.record
     missing, unstored = plan.missing_predictions(model_id, work, wanted)

@@ -11,26 +11,25 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 import numpy as np
-import psycopg
 
-from inductdb.store.db.database import Database
-from inductdb.store.entities.arguments import read_arguments, read_choices
-from inductdb.store.entities.predictions import write_predictions
-from inductdb.store.entities.spaces.space import Space, write_vectors
-from inductdb.store.errors import InductDBError, UnreachableError
+from inductdb.store.db.database import DATABASE_DOWN, Database
+from inductdb.store.entities.arguments import arguments_within, choices_within
+from inductdb.store.entities.models import stored_fingerprint
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.storing import write_vectors
+from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import LONGEST_LEASE, Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.predictions import write_predictions
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.verifiers import compute_vectors
 from inductdb.workers.modelling.model import Model
-from inductdb.workers.modelling.scores import Arguments
 from inductdb.workers.modelling.specs import build
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.verifier import VerifierRecipe
 
-DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
 RECIPES = {recipe.kind: recipe for recipe in (VerifierRecipe, IscCiRecipe)}
 Store = Callable[[], object]
 
@@ -145,25 +144,24 @@ class Runner:
             kind, options = json.loads(batch.spec)
             return RECIPES[kind](**options).train(self.db, self.machine, batch.owner), None
         if batch.work == "vectors":
-            logits = compute_vectors(Space.open(self.db, batch.spec), batch.items, self.machine)
+            logits = compute_vectors(open_space(self.db, batch.spec), batch.items, self.machine)
             return (
                 lambda: write_vectors(self.db, batch.matrix_id, batch.items, logits, batch.id),
                 self.machine.hardware.precision,
             )
         model = self._model(batch.spec, batch.model_id, batch.created_at)
         if batch.work == "choices":
-            table = read_choices(self.db, batch.targets)
-            scores = model.choose(Arguments.of(table), np.asarray(table.index.get_level_values(0)))
+            targets, options = choices_within(self.db, batch.targets)
+            scores = model.choose(options, np.asarray(targets.get_level_values(0)))
         else:
-            table = read_arguments(self.db, batch.targets)
-            scores = model.predict(Arguments.of(table))
-        results = table.index, scores.values, scores.reasons, scores.passing
+            targets, arguments = arguments_within(self.db, batch.targets)
+            scores = model.predict(arguments)
+        results = targets, scores.values, scores.reasons, scores.passing
         return lambda: write_predictions(self.db, batch, *results), model.computed_in()
 
     def _build(self, spec: str, model_id: int, planned_at: object) -> Model:
         built = build(self.db, spec, self.machine)
-        expected = self.db.value("SELECT fingerprint FROM store.models WHERE id = %s", [model_id])
-        if built.record.fingerprint != expected:
+        if built.record.fingerprint != stored_fingerprint(self.db, model_id):
             raise InductDBError(
                 f"On {self.name}, {spec} is not the model that was asked for. "
                 "Install the same version of InductDB, and of any plug-in, on every machine, "

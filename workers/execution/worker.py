@@ -9,22 +9,24 @@ from functools import cached_property
 from celery.exceptions import SecurityWarning, WorkerShutdown
 from celery.signals import worker_ready
 
-from inductdb.store.db.database import Database
+from inductdb.store.db.database import DATABASE_DOWN, Database
+from inductdb.store.db.queues import GENERAL_QUEUE, QUEUES
 from inductdb.store.entities import servers
 from inductdb.store.errors import InductDBError
-from inductdb.store.jobs.leases import FOR_WORKER, READY, reap
-from inductdb.store.jobs.routing import GENERAL_QUEUE, QUEUES
+from inductdb.store.jobs.workers import calls_for_worker, report_alive, sign_off
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine, has_torch
 from inductdb.workers.execution.broker import TASK, make_app, ring
-from inductdb.workers.execution.runner import DATABASE_DOWN, Runner
+from inductdb.workers.execution.runner import Runner
 from inductdb.workers.modelling.specs import kinds
 
 SWEEP_SECONDS = 1.0
 
 
 class Worker:
+    """Works on queued jobs, on one `device`: cpu, cuda or cuda:N. By default, a GPU if it can."""
+
     def __init__(self, db: Database, device: str | None = None) -> None:
         self.db, self.runner = db, Runner(db, Machine(device))
         wanted = device or settings().device
@@ -61,7 +63,7 @@ class Worker:
             self.stopping.set()
             sweeper.join(5)
             with suppress(*DATABASE_DOWN):
-                self.db.execute("DELETE FROM store.workers WHERE name = %s", [self.runner.name])
+                sign_off(self.db, self.runner.name)
         return int(worker.exitcode or 0)
 
     def _ready(self, **details: object) -> None:
@@ -94,28 +96,18 @@ class Worker:
         ]
 
     def _report_alive(self) -> None:
-        self.db.execute(
-            "INSERT INTO store.workers VALUES (%s, %s, %s, now() + make_interval(secs => %s))"
-            " ON CONFLICT (name) DO UPDATE SET (device, offers, alive_until)"
-            " = (excluded.device, excluded.offers, excluded.alive_until)",
-            [self.runner.name, self.device, self.offers, max(self.runner.lease_seconds, 10)],
-        )
+        seconds = max(self.runner.lease_seconds, 10)
+        report_alive(self.db, self.runner.name, self.device, self.offers, seconds)
 
     def _sweep(self) -> None:
         """While idle, ring again for any batch whose message was lost or whose worker died."""
         while not self.stopping.wait(SWEEP_SECONDS):
             with suppress(*DATABASE_DOWN, InductDBError):
                 self._report_alive()
-                if not self.busy and (batches := self._claimable()):
-                    ring(self.app, batches)
-
-    def _claimable(self) -> list[tuple[int, bool]]:
-        reap(self.db)
-        return self.db.rows(
-            f"SELECT id, gpu AND %(gpu)s AS gpu FROM store.batches b WHERE {READY} AND {FOR_WORKER}"
-            " LIMIT 1",
-            {"worker": self.runner.name, "gpu": self.device != "cpu"},
-        )
+                if self.busy:
+                    continue
+                if calls := calls_for_worker(self.db, self.runner.name, self.device != "cpu"):
+                    ring(self.app, calls)
 
 
 def _stop(number: int, frame: object) -> None:

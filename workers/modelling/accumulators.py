@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores
+from inductdb.store.arrays import Floats, Indices
+from inductdb.store.language.arguments import Arguments
+from inductdb.workers.modelling.scores import Scores
 
 GAIN, RETENTION, INHIBITION, NOISE = 0.5, 0.94, 0.6, 0.2
 STEPS, SETTLING, RUNS, SEED = 500, 100, 100, 0

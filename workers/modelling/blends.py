@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from inductdb.store.analysis.search import Parameter
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices
+from inductdb.store.arrays import Floats, Indices
+from inductdb.store.language.arguments import Arguments
 from inductdb.workers.modelling.specs import Built, parse, unparse
 
 DECIMALS = 3

@@ -7,11 +7,11 @@ from itertools import compress
 
 import numpy as np
 
-from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.arrays import Indices, Matrix
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.language.names import Unmatched, singulars
 from inductdb.workers.modelling.products import Products
-from inductdb.workers.modelling.scores import Indices
 
 
 class Lexicon:
@@ -31,7 +31,7 @@ class Lexicon:
         }
         own |= self.categories
         self.vocabulary = space.vocabulary(contents, leaves)
-        self.rows = None if space.kind == "verifier" else set(space.items())
+        self.rows = None if space.any_word else set(space.items())
         self.contents: dict[str, set[str]] = {}
         for category, inside in contents.items():
             names = {found for name in (category, *inside) if (found := own[name])}
@@ -67,6 +67,7 @@ class Items:
 
     @cached_property
     def dot(self) -> Products:
+        """Dot products and cosines between rows, as in `dot(a, b)` and `dot.cosines(a, b)`."""
         return Products(self.values)
 
     @cached_property
@@ -74,6 +75,7 @@ class Items:
         return {name: place for place, name in enumerate(self.names)}
 
     def find(self, names: Sequence[str]) -> Indices:
+        """The row of each name."""
         return np.array([self.places[name] for name in names], np.intp)
 
 

@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from inductdb.store.arrays import Floats, Indices
 from inductdb.store.db.database import Database
 from inductdb.store.entities.assets import Asset
 from inductdb.store.entities.inputs import Inputs
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.jobs.routing import Needs
+from inductdb.store.language.arguments import Argument as Argument  # Plug-ins get both from here.
+from inductdb.store.language.arguments import Arguments as Arguments
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.modelling import accumulators
 from inductdb.workers.modelling.plugins import source_digests
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores
+from inductdb.workers.modelling.scores import Scores
 
 STORED = (Space, Taxonomy, Asset)
 """A field of one of these types is given by name, and opened from the store."""
@@ -141,7 +144,7 @@ class Model(BaseModel):
 
     def choose(self, options: Arguments, choice: Indices) -> Scores:
         """Score the options of choices together. Those of one choice are adjacent."""
-        return accumulators.choose(options, choice, self.score, self._evidence)
+        return accumulators.choose(options, choice, self.score, self.evidence)
 
     def predict_rows(self, arguments: Arguments, choice: Indices) -> Scores:
         """Score a set's rows as `score` stores them. `choice` numbers the choices, or is -1."""
@@ -154,7 +157,8 @@ class Model(BaseModel):
             scores.put(options, self.choose(arguments.take(options), choice[options]))
         return scores
 
-    def _evidence(self, scores: Floats) -> Floats:
+    def evidence(self, scores: Floats) -> Floats:
+        """What the accumulators make of this model's scores."""
         return logit(scores) if self.probability else scores
 
 

@@ -5,24 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from inductdb.store.entities.spaces.space import Matrix
-from inductdb.workers.modelling.scores import Floats, Indices
+from inductdb.store.arrays import Floats, Indices, Matrix
+from inductdb.workers.modelling.grouping import BLOCK_CELLS, chunks
 
 GRAM_ITEMS = 5_000
 GRAM_ADVANTAGE = 100  # A product costs about this much less inside a matrix multiplication.
-CACHE_CELLS = 2**16
-BLOCK_CELLS = 2**22
-
-
-def chunks(count: int, width: int, cells: int = CACHE_CELLS) -> list[slice]:
-    """Slices of `count` rows, each of about `cells` cells."""
-    step = max(1, cells // max(1, width))
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 @dataclass
 class Products:
-    """`sum(weights * values[a] * values[b])`, in double precision."""
+    """`sum(weights * values[a] * values[b])`, in double precision.
+
+    Call it with two arrays of row numbers, for the product of each with its partner.
+    """
 
     values: Matrix
     weights: Floats | None = None
@@ -47,6 +42,18 @@ class Products:
         """Each row's product with itself."""
         rows = np.arange(len(self.values))
         return self(rows, rows)
+
+    def cosines(self, a: Indices, b: Indices) -> Floats:
+        """The cosine of each of `a` with its partner in `b`."""
+        return self(a, b) / (self._lengths[a] * self._lengths[b])
+
+    def cosine_table(self, a: Indices, b: Indices) -> Floats:
+        """The cosine of each of `a` with each of `b`."""
+        return self.table(a, b) / self._lengths[a, None] / self._lengths[b]
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.sqrt(np.where(self.squares > 0, self.squares, 1))  # Zeros are like nothing.
 
     def _use_gram(self, pairs: int) -> bool:
         items = len(self.values)

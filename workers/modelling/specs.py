@@ -11,7 +11,10 @@ from pydantic import ValidationError
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.inputs import path_digest
-from inductdb.store.entities.predictions import ModelRecord
+from inductdb.store.entities.labels import short_label
+from inductdb.store.entities.models import ModelRecord
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InductDBError, InputError, unknown
 from inductdb.store.jobs.routing import Needs
 from inductdb.workers.backends.machine import Machine
@@ -124,7 +127,7 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
         model.compares(),
         model.fitted_on(),
     )
-    return Built(model, record, db.value("SELECT store.short_label(%s)", [record.label]))
+    return Built(model, record, short_label(db, record.label))
 
 
 def _stored_type(model: type[Model], field: str) -> Any:
@@ -142,7 +145,8 @@ def _construct(db: Database, kind: str, given: dict[str, str]) -> Model:
         if stored := _stored_type(model, name):
             # Left out, it is the store's default. Given as nothing, as in `taxonomy=`, it is none.
             reference = given.get(name, catalogue.default_name(db, stored.entry_kind))
-            values[name] = stored.open(db, reference) if reference or field.is_required() else None
+            open_stored = open_space if stored is Space else stored.open
+            values[name] = open_stored(db, reference) if reference or field.is_required() else None
     try:
         return model(**values)
     except ValidationError as error:

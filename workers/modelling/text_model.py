@@ -8,6 +8,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities.inputs import Inputs, path_digest
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.entities.wording import wording_of
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.sentences import Wording
@@ -32,7 +33,7 @@ class TextModel(Model):
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording.of(self.space, self.taxonomy)
+        return wording_of(self.space, self.taxonomy)
 
     @cached_property
     def weights(self) -> str:

@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from pydantic import PrivateAttr, model_validator
 
+from inductdb.store.arrays import Floats, Indices
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.names import Unmatched, feature_text
+from inductdb.workers.modelling.grouping import groups
 from inductdb.workers.modelling.items import Items, Lexicon, lexicon_of, load_items
 from inductdb.workers.modelling.model import Model
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores, groups
+from inductdb.workers.modelling.scores import Scores
 
 
 class Unscorable(Exception):
@@ -24,18 +27,26 @@ class Unscorable(Exception):
 
 @dataclass(frozen=True)
 class Block:
-    """Arguments with one property and one number of premises, as indices into `items.values`."""
+    """All that a formula reads: arguments with one property and one number of premises.
+
+    Names are row numbers into `items.values`, which has a vector for each.
+    """
 
     items: Items
     premises: Indices
+    """A row for each argument, and a column for each premise."""
     conclusion: Indices
     property: str
+    """Blank, unless the model `reads_property`."""
+    relevance: Floats | None = None
+    """For a worded property, what the model's `relevance` says of each feature."""
 
 
 class VectorModel(Model):
     space_settings: ClassVar[tuple[str, ...]] = ("scale", "threshold")
     """The settings of the space that the formula reads, and so its fingerprint covers."""
-    spaces: ClassVar[tuple[str, ...]] = ("norms", "verifier")
+    needs_features: ClassVar[bool] = True
+    """If not, it also takes a table of rated similarities."""
 
     space: Space
     taxonomy: Taxonomy | None = None
@@ -44,10 +55,14 @@ class VectorModel(Model):
 
     @abstractmethod
     def formula(self, block: Block) -> Floats:
-        """A score for each argument of the block."""
+        """A score for each argument of the block, from the block and the model's fields alone."""
 
     def contributions(self, block: Block) -> Floats | None:
         """For a block of one argument, what each feature adds to its score."""
+        return None
+
+    def relevance(self, property: str) -> Floats | None:
+        """How much each feature has to do with a worded property. It may raise `Unscorable`."""
         return None
 
     def background(self) -> list[str]:
@@ -60,7 +75,7 @@ class VectorModel(Model):
 
     @model_validator(mode="after")
     def _check_space(self) -> Self:
-        if self.space.kind not in self.spaces:
+        if self.needs_features and not self.space.has_features:
             raise ValueError(
                 f"it needs features, and {self.space.entry.name} holds {self.space.kind}. "
                 "Name another space with space=NAME"
@@ -80,7 +95,7 @@ class VectorModel(Model):
         return 200_000
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
-        if self.lexicon.space.kind != "verifier":
+        if not self.lexicon.space.any_word:
             return []
         return [(self.space, sorted({*self.background(), *map(self.lexicon.resolve, names())}))]
 
@@ -92,8 +107,10 @@ class VectorModel(Model):
             for column in (arguments.conclusion, *arguments.premises.T[::-1]):
                 scores.refuse(rows := unusable[column], problems[column[rows]])
         usable, counts = np.flatnonzero(pd.isna(scores.reasons)), arguments.counts()
-        worded = arguments.property * self.reads_property()
-        for group in groups((worded * (counts.max(initial=0) + 1) + counts)[usable]):
+        kinds = counts
+        if self.reads_property():
+            kinds = counts + arguments.property * (counts.max(initial=0) + 1)
+        for group in groups(kinds[usable]):
             rows = usable[group]
             try:
                 with np.errstate(divide="ignore", invalid="ignore"):
@@ -115,13 +132,15 @@ class VectorModel(Model):
         return self._block(items, places, argument, np.arange(1))
 
     def load(self, names: list[str]) -> Items:
+        """The vectors of these items. A model may transform them here, once for a whole batch."""
         return load_items(self.lexicon, tuple(names))
 
     def _block(self, items: Items, places: Indices, arguments: Arguments, rows: Indices) -> Block:
-        count = (arguments.premises[rows[0]] >= 0).sum()
-        property = arguments.properties[arguments.property[rows[0]]] * self.reads_property()
-        premises, conclusion = arguments.premises[rows, :count], arguments.conclusion[rows]
-        return Block(items, places[premises], places[conclusion], property)
+        (first,) = arguments.take(rows[:1])
+        premises = places[arguments.premises[rows, : len(first.premises)]]
+        property = first.property if self.reads_property() else ""
+        relevance = self.relevance(property) if property else None
+        return Block(items, premises, places[arguments.conclusion[rows]], property, relevance)
 
     def _match(self, names: list[str]) -> tuple[Items, Indices, np.ndarray]:
         """The vectors, and for each name its row, or else -1 and the reason."""
@@ -152,7 +171,7 @@ class CosineModel(VectorModel):
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
-        if self.values == "logit" and self.space.kind != "verifier":
+        if self.values == "logit" and not self.space.has_logits:
             raise ValueError("only a verifier has logits. Leave values=logit out")
         return self
 

@@ -7,10 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from inductdb.store.entities.spaces.space import Matrix
+from inductdb.store.arrays import Floats, Indices, Matrix
+from inductdb.workers.modelling.grouping import chunks
 from inductdb.workers.modelling.items import Items
-from inductdb.workers.modelling.products import chunks
-from inductdb.workers.modelling.scores import Floats, Indices
 from inductdb.workers.modelling.vector_model import Block, VectorModel
 
 EPSILON = 0.001
@@ -26,22 +25,19 @@ class Context(VectorModel):
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
-        self.space.require_non_negative(type(self).__name__.lower())
+        self.space.require_probabilities(type(self).__name__.lower())
         return self
 
     @cached_property
     def population(self) -> list[str]:
-        """A verifier's stored items grow, and scores must not drift with them."""
-        if self.space.kind != "verifier":
-            return self.space.items()
-        return self.lexicon.leaves or list(self.space.network["words"])
+        return self.space.population(self.lexicon.leaves)
 
     def background(self) -> list[str]:
         return self.population
 
     def load(self, names: list[str]) -> Items:
         items = super().load(names)
-        return replace(items, values=np.minimum(items.values / np.float32(self.space.scale), 1))
+        return replace(items, values=self.space.probabilities(items.values))
 
     def totals(self, items: Items) -> Floats:
         """About how many items of the population have each feature."""
@@ -71,6 +67,7 @@ class Context(VectorModel):
 
 
 def _posterior(likelihood: Matrix, premises: Indices, prior: Matrix | None) -> Matrix:
+    """For each argument, in proportion to the chance that each feature is the shared one."""
     weights = likelihood[premises[:, 0]]
     if prior is not None:
         weights *= prior

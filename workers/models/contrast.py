@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from inductdb.store.arrays import Floats
 from inductdb.workers.modelling.items import Items
-from inductdb.workers.modelling.scores import Floats
 from inductdb.workers.modelling.vector_model import Block, Unscorable, VectorModel
 
 

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from inductdb.store.arrays import Floats, Indices
 from inductdb.store.entities.assets import Fit
 from inductdb.store.entities.inputs import Inputs
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError
 from inductdb.store.jobs.routing import Needs
+from inductdb.store.language.arguments import Arguments
 from inductdb.workers.modelling.model import Model
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, Scores
+from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.specs import Built, build
 
 
@@ -89,5 +91,5 @@ class Fitted(Model):
     def announce(self, count: int) -> str | None:
         return " ".join(filter(None, (part.model.announce(count) for part, _ in self.parts)))
 
-    def _evidence(self, scores: Floats) -> Floats:
-        return self.parts[0][0].model._evidence(scores) if len(self.parts) == 1 else scores
+    def evidence(self, scores: Floats) -> Floats:
+        return self.parts[0][0].model.evidence(scores) if len(self.parts) == 1 else scores

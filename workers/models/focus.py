@@ -3,10 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from inductdb.store.entities.spaces.space import Matrix
+from inductdb.store.arrays import Floats, Matrix
 from inductdb.workers.modelling.items import Items
 from inductdb.workers.modelling.products import Products
-from inductdb.workers.modelling.scores import Floats
 from inductdb.workers.modelling.vector_model import Block
 from inductdb.workers.models.context import Context
 from inductdb.workers.models.overlap import overlap
@@ -34,7 +33,8 @@ class Focus(Context):
 
     def formula(self, block: Block) -> Floats:
         dot = Products(block.items.values, self._attention(block.items))
-        return overlap(block, dot, dot, dot) ** (1 - self.mix) * super().formula(block) ** self.mix
+        cosine, context = overlap(block, dot, dot, dot), super().formula(block)
+        return cosine ** (1 - self.mix) * context**self.mix
 
     def contributions(self, block: Block) -> Floats:
         x = block.items.values

@@ -10,12 +10,13 @@ import pandas as pd
 from pydantic import model_validator
 from safetensors.numpy import load_file
 
+from inductdb.store.arrays import Floats, Indices, Matrix, sigmoid
 from inductdb.store.db.database import Database
 from inductdb.store.entities.assets import Network
-from inductdb.store.entities.spaces.space import Matrix, Space
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.language.arguments import Arguments
+from inductdb.workers.modelling.grouping import chunks, distinct_rows
 from inductdb.workers.modelling.items import Items, Lexicon
-from inductdb.workers.modelling.products import chunks
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, distinct_rows
 from inductdb.workers.modelling.vector_model import Block, VectorModel
 
 Weights = dict[str, Floats]
@@ -23,7 +24,10 @@ Weights = dict[str, Floats]
 
 @dataclass(eq=False)
 class ItemLayers(Space):
-    """The space as the network sees it: each item's layer in every member of the ensemble."""
+    """The space as the network sees it: each item's layer in every member of the ensemble.
+
+    Even of a verifier, it knows only the items that it learnt.
+    """
 
     names: list[str]
     layers: Matrix
@@ -65,7 +69,6 @@ class IscCi(VectorModel):
     @cached_property
     def lexicon(self) -> Lexicon:
         space = {field.name: getattr(self.space, field.name) for field in fields(Space)}
-        space["kind"] = "norms"  # Even of a verifier, it knows only the items that it learnt.
         layers = np.hstack([member["item"] for member in self.ensemble]).astype(np.float32)
         names = self.network.entry.details["items"]
         learned = ItemLayers(**space, names=names, layers=layers)
@@ -79,7 +82,7 @@ class IscCi(VectorModel):
             control = _context(w, layer, sets) @ w["control.weight"].T + w["control.bias"]
             for part in chunks(len(place), query.shape[1]):
                 dependent = np.maximum(0, query[block.conclusion[part]] + control[place[part]])
-                total[part] += (1 + np.tanh(dependent @ w["answer.weight"][0] / 2)) / 2
+                total[part] += sigmoid(dependent @ w["answer.weight"][0])
         return total / len(self.ensemble)
 
     def explain(self, argument: Arguments) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from inductdb.store.errors import InputError, listing
+from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.sentences import sentence
 from inductdb.workers.backends.neural.tokens import Ragged
-from inductdb.workers.modelling.scores import Arguments, Scores
+from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.text_model import TextModel
 
 if TYPE_CHECKING:

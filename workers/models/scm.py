@@ -4,46 +4,50 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
+from inductdb.store.arrays import Floats, Indices, Matrix
 from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.language.arguments import Arguments
+from inductdb.workers.modelling.grouping import BLOCK_CELLS, chunks, distinct_rows, groups
 from inductdb.workers.modelling.items import Items
-from inductdb.workers.modelling.products import BLOCK_CELLS, chunks
-from inductdb.workers.modelling.scores import (
-    Arguments,
-    Floats,
-    Indices,
-    Scores,
-    distinct_rows,
-    groups,
-)
+from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.vector_model import Block, CosineModel
 
 
 class SimilarityCoverage(CosineModel):
     """Osherson's similarity-coverage model: alpha * similarity + (1 - alpha) * coverage."""
 
-    spaces: ClassVar[tuple[str, ...]] = ("norms", "verifier", "similarities")
+    needs_features: ClassVar[bool] = False
     probability: ClassVar[bool] = True
 
     taxonomy: Taxonomy
     alpha: float = Field(0.5, ge=0, le=1)
 
     def formula(self, block: Block) -> Floats:
+        return self.alpha * self._similarity(block) + (1 - self.alpha) * self._coverage(block)
+
+    def _similarity(self, block: Block) -> Floats:
+        """The nearest premise's. For a conclusion that is a category, the mean over its members."""
         items, premises, conclusion = block.items, block.premises, block.conclusion
-        similarity = np.max([self._pairs(items, p, conclusion) for p in premises.T], axis=0)
-        general = np.flatnonzero(np.isin(items.names, list(self.lexicon.members))[conclusion])
+        similarity: Floats = np.max([self._pairs(items, p, conclusion) for p in premises.T], axis=0)
+        is_category = np.isin(items.names, list(self.lexicon.members))
+        general = np.flatnonzero(is_category[conclusion])
         for group in groups(conclusion[general]):
             rows = general[group]
-            members = self.lexicon.members[items.names[conclusion[rows[0]]]]
-            similarity[rows] = self._coverage(items, premises[rows], members)
+            category = items.names[conclusion[rows[0]]]
+            similarity[rows] = self._mean_nearest(
+                items, premises[rows], self.lexicon.members[category]
+            )
+        return similarity
 
-        coverage, narrowest = np.empty(len(conclusion)), self._narrowest(block)
+    def _coverage(self, block: Block) -> Floats:
+        """How near the premises are to the members of the narrowest category that holds it all."""
+        coverage, narrowest = np.empty(len(block.conclusion)), self._narrowest(block)
         for rows in groups(narrowest):
-            members = self.categories[narrowest[rows[0]]][1]
-            coverage[rows] = self._coverage(items, premises[rows], members)
-        return np.asarray(self.alpha * similarity + (1 - self.alpha) * coverage)
+            _, members = self.categories[narrowest[rows[0]]]
+            coverage[rows] = self._mean_nearest(block.items, block.premises[rows], members)
+        return coverage
 
     @cached_property
     def categories(self) -> list[tuple[set[str], list[str]]]:
@@ -61,10 +65,13 @@ class SimilarityCoverage(CosineModel):
         # Items in the same categories are alike here, which leaves few distinct cases.
         patterns, pattern = np.unique(holds, axis=0, return_inverse=True)
         cases, case = distinct_rows(pattern[np.column_stack([block.premises, block.conclusion])])
-        parts = chunks(len(cases), cases.shape[1] * len(self.categories), BLOCK_CELLS)
-        return np.concatenate([patterns[cases[p]].all(axis=1).argmax(axis=1) for p in parts])[case]
+        first = np.empty(len(cases), np.intp)
+        for part in chunks(len(cases), cases.shape[1] * len(self.categories), BLOCK_CELLS):
+            holds_all = patterns[cases[part]].all(axis=1)
+            first[part] = holds_all.argmax(axis=1)
+        return first[case]
 
-    def _coverage(self, items: Items, premises: Indices, members: list[str]) -> Floats:
+    def _mean_nearest(self, items: Items, premises: Indices, members: list[str]) -> Floats:
         """The mean, over the members, of the greatest similarity to a premise."""
         sets, place = distinct_rows(np.sort(premises, axis=1))
         used, sets = np.unique(sets, return_inverse=True)
@@ -79,23 +86,16 @@ class SimilarityCoverage(CosineModel):
         return np.asarray(total / np.float64(len(members)))[place]
 
     def _pairs(self, items: Items, a: Indices, b: Indices) -> Floats:
-        if self.space.kind == "similarities":
-            return np.asarray(self._rated(items)[a, b], float)
-        return np.asarray(items.dot(a, b) / np.sqrt(items.dot.squares[a] * items.dot.squares[b]))
+        return items.dot.cosines(a, b) if self.space.has_features else self._rated(items)[a, b]
 
-    def _table(self, items: Items, a: Indices, b: Indices) -> NDArray[np.float32]:
-        if self.space.kind == "similarities":
-            return self._rated(items)[np.ix_(a, b)]
-        lengths = np.sqrt(items.dot.squares)
-        lengths[lengths == 0] = 1  # A member without features is like nothing.
-        return np.asarray(items.dot.table(a, b) / lengths[a, None] / lengths[b], np.float32)
+    def _table(self, items: Items, a: Indices, b: Indices) -> Matrix:
+        if self.space.has_features:
+            return items.dot.cosine_table(a, b).astype(np.float32)
+        return self._rated(items)[np.ix_(a, b)].astype(np.float32)
 
-    def _rated(self, items: Items) -> NDArray[np.float32]:
+    def _rated(self, items: Items) -> Floats:
         """People's ratings between the items. Nobody rated an item's likeness to a category."""
-        columns = {name: column for column, name in enumerate(self.space.features)}
-        padded = np.column_stack([items.values, np.full(len(items.names), np.nan, np.float32)])
-        rated = padded[:, [columns.get(name, -1) for name in items.names]]
-        return np.asarray(rated / np.float32(self.space.scale))
+        return self.space.similarities(items.values, items.values, items.names) / self.space.scale
 
     def score(self, arguments: Arguments) -> Scores:
         return super().score(arguments).refuse_rest("a pair that it needs has no rated similarity")
@@ -107,5 +107,5 @@ class SimilarityCoverage(CosineModel):
         return None if name in self.categories[-1][0] else f"the taxonomy has no item {name!r}"
 
     def identity(self) -> dict[str, Any]:
-        scaled = self.space.kind == "similarities"
-        return super().identity() | ({"space scale": self.space.scale} if scaled else {})
+        scale = {} if self.space.has_features else {"space scale": self.space.scale}
+        return super().identity() | scale

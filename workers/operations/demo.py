@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from inductdb.store.admin.opening import connect
 from inductdb.store.analysis.group_effects import effects
 from inductdb.store.browse.exports import export, table
 from inductdb.store.datasets.starter import import_starter, starter_categories
-from inductdb.store.db.database import Database, connect
+from inductdb.store.db.database import Database
 from inductdb.store.db.embedded import EmbeddedServer
 from inductdb.store.formats.folders import filling
 from inductdb.store.formats.writer import write_table

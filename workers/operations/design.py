@@ -1,5 +1,6 @@
 """Designing the experiment that best tells some models apart."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,20 +14,22 @@ from inductdb.store.analysis.power import (
     most_telling,
     recovery,
 )
+from inductdb.store.arrays import Floats, Indices
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.sets import Stimuli, add_set, argument_table
+from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError
+from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
 from inductdb.store.stimuli.generation import chosen_categories
 from inductdb.store.stimuli.materials import Materials
 from inductdb.workers.backends.machine import Machine
-from inductdb.workers.modelling.products import chunks
-from inductdb.workers.modelling.scores import Arguments, Floats, Indices, distinct_rows
+from inductdb.workers.execution.starting import ensure_vectors
+from inductdb.workers.modelling.grouping import chunks, distinct_rows
 from inductdb.workers.modelling.specs import Built, build
-from inductdb.workers.operations.score import ensure_vectors, score
+from inductdb.workers.operations.score import score
 
 ENOUGH = 0.9
 MORE_ROWS, CLEAR_GAIN = 4, 0.05
@@ -83,14 +86,12 @@ def design(
             f"The models disagree on only {len(chosen):,} balanced rows. Ask for fewer."
         )
 
-    options = items[chosen].reshape(-1, 3)
-    arguments = argument_table(materials.names, options[:, :2], options[:, 2], "induction", "")
+    options = Arguments.from_indices(materials.names, items[chosen].reshape(-1, 3))
+    positions = np.repeat(np.arange(n), 2 if pairs else 1)
     covariates = pd.DataFrame(
         {"category": [materials.categories[c].name for c in category[chosen]]}
     )
-    stimuli = Stimuli(
-        covariates[[]], arguments.set_axis(np.arange(len(options)) // (1 + pairs)), covariates
-    )
+    stimuli = Stimuli(pd.DataFrame(index=range(n)), options, positions, covariates)
     recipe = {"models": [b.record.spec for b in built], "candidates": len(values), "seed": seed}
     log.info(
         "%s",
@@ -116,7 +117,7 @@ def _candidates(
 
     The first premise is from the category. The others mostly are, and else from anywhere.
     """
-    parts, size = [], -(-count // len(materials.categories))
+    parts, size = [], math.ceil(count / len(materials.categories))
     everything = np.unique(np.concatenate([c.members for c in materials.categories]))
     for source in materials.categories:
         rows = random.choice(source.members, (size, 3))
@@ -140,8 +141,7 @@ def _scores(
     used = np.unique(items[items >= 0])
     names, items = [names[i] for i in used], np.where(items < 0, -1, np.searchsorted(used, items))
     ensure_vectors(db, built.model.vectors_needed(lambda: names), machine)
-    blank, values = np.zeros(len(items), np.intp), np.empty(len(items))
-    arguments = Arguments(names, items[:, :2], items[:, 2], [""], blank, blank > 0)
+    arguments, values = Arguments.from_indices(names, items), np.empty(len(items))
     with progress(f"Scoring candidates with {built.label}", len(items)) as advance:
         for part in chunks(len(items), 1, built.model.batch_size()):
             values[part] = built.model.predict(arguments.take(part)).values

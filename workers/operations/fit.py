@@ -1,7 +1,6 @@
 """Fitting a model's parameters, or a blend of models, to ratings and choices together."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -9,18 +8,18 @@ import pandas as pd
 from inductdb.store.analysis.folds import Fold, folds_of
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.search import Search
-from inductdb.store.browse.queries import find_sets
+from inductdb.store.arrays import Floats
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.sets import find_sets
 from inductdb.store.errors import InputError, listing
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
+from inductdb.workers.execution.starting import ensure_vectors
 from inductdb.workers.modelling.blends import DECIMALS, Blend
-from inductdb.workers.modelling.scores import Arguments, Floats
 from inductdb.workers.modelling.specs import build, kinds
 from inductdb.workers.modelling.vector_model import VectorModel
-from inductdb.workers.operations.score import ensure_vectors
 
 FEWEST_ROWS = 5
 
@@ -45,20 +44,23 @@ def fit(
     machine, specs, entries = Machine(), several(models), find_sets(db, sets)
     parts = [build(db, spec, machine) for spec in specs]
     lexicons = [part.model.lexicon for part in parts if isinstance(part.model, VectorModel)]
-    canonical = cache(lambda item: next((x.vocabulary.get(item) for x in lexicons), None) or item)
-    folds, table, keys = folds_of([Results(db, entry) for entry in entries], by, canonical)
-    arguments = Arguments.of(table)
+
+    def canonical(name: str) -> str:
+        """A name as the first model's space has it."""
+        return (lexicons[0].vocabulary.get(name) if lexicons else None) or name
+
+    data = folds_of([Results(db, entry) for entry in entries], by, canonical)
     for part in parts:
-        ensure_vectors(db, part.model.vectors_needed(lambda: arguments.names), machine)
-    blend = Blend(parts, specs, arguments, table["choice"].to_numpy())
+        ensure_vectors(db, part.model.vectors_needed(lambda: data.arguments.names), machine)
+    blend = Blend(parts, specs, data.arguments, data.choice)
     if not blend.parameters:
         raise InputError("There is nothing to fit. Leave a number out of the spec, or add a model.")
-    if not (folds := _large_enough([fold.where(blend.usable) for fold in folds])):
+    if not (folds := _large_enough([fold.where(blend.usable) for fold in data.folds])):
         raise InputError(f"No data set has {FEWEST_ROWS} rows that all the models can score.")
     search, figures, found = Search(blend.scores, blend.parameters), [], []
     with progress("Fitting", len(folds) + 1) as advance:
         for fold in folds:
-            unseen = ~np.isin(keys, keys[fold.arguments])
+            unseen = ~np.isin(data.keys, data.keys[fold.arguments])
             if not (others := _large_enough([other.where(unseen) for other in folds])):
                 raise InputError(
                     "Cross-validation needs two data sets with different arguments. "

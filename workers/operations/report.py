@@ -1,56 +1,61 @@
-"""The part of a report that shows which features a kind of property draws attention to."""
+"""A report, with a part on which features each kind of property draws attention to."""
 
-from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from inductdb.store.analysis.evaluation import Names
 from inductdb.store.analysis.results import Results
-from inductdb.store.browse.queries import find_sets
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.assets import Embedding
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.sets import find_sets
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.language.names import feature_text
+from inductdb.store.reports import sets as set_reports
 from inductdb.store.reports.page import Exhibit, Section
-from inductdb.workers.backends.embeddings import Relevance
-from inductdb.workers.backends.machine import has_torch
+from inductdb.workers.backends.embeddings import Relevance, can_encode, load_relevance
 
 NEAREST, MOST_KINDS = 15, 6
 
 
-def property_sections(
-    db: Database, sets: str | Sequence[str], space: str | None = None
-) -> list[Section]:
-    """For sets with worded properties: by the covariate `property type`, or else one by one."""
+def report(db: Database, sets: Names, out: str | Path, **options: Any) -> Path:
+    """As `store.report`, with its `sets`, `out` and `options`, and the `property_sections` too."""
+    return set_reports.report(db, sets, out, extra=property_sections(db, sets), **options)
+
+
+def property_sections(db: Database, sets: Names, space: str | None = None) -> list[Section]:
+    """The features of a `space` that are nearest to the worded properties of some `sets`.
+
+    Properties are grouped by the covariate `property type`, or else taken one by one. Returns what
+    `store.report` takes as `extra`: nothing, unless the store has an embedding that can run here.
+    """
     worded = [Results(db, entry) for entry in find_sets(db, sets) if entry.details["worded"]]
     if not (worded and all(catalogue.default_name(db, kind) for kind in ("embedding", "space"))):
         return []
-    embedding, features = Embedding.open(db), Space.open(db, space)
-    if features.kind == "similarities" or not (
-        has_torch() or "words.json" in embedding.entry.details["files"]
-    ):
+    embedding, features = Embedding.open(db), open_space(db, space)
+    if not (features.has_features and can_encode(embedding)):
         return []
-    relevance, exhibits = Relevance(embedding, features), []
+    relevance = load_relevance(embedding, features)
     names = np.array([feature_text(feature) for feature in features.features])
-    for results in worded:
-        kinds = (
-            results.column("property type") if results.has_column("property type") else "property"
-        )
-        nearest = {}
-        for kind, properties in list(results.rows.groupby(kinds)["property"].unique().items())[
-            :MOST_KINDS
-        ]:
-            cosines = [
-                c
-                for text in pd.Series(properties).dropna()
-                if (c := relevance.of(text)) is not None
-            ]
-            if cosines:
-                nearest[kind] = names[np.argsort(-np.mean(cosines, axis=0))[:NEAREST]]
-        exhibits.append(Exhibit(results.entry.name, pd.DataFrame(nearest)))
+    exhibits = [Exhibit(r.entry.name, _nearest(r, relevance, names)) for r in worded]
     text = (
         f"The features of {features.entry.name} with the greatest mean cosine, by "
         f"{embedding.entry.name}."
     )
     return [Section("Features nearest to the properties", text, exhibits)]
+
+
+def _nearest(results: Results, relevance: Relevance, features: np.ndarray) -> pd.DataFrame:
+    """A column of features for each kind of property."""
+    kind = results.column("property type") if results.has_column("property type") else "property"
+    nearest = {}
+    for name, properties in (
+        results.rows.groupby(kind)["property"].unique().head(MOST_KINDS).items()
+    ):
+        found = [relevance.of(text) for text in pd.Series(properties).dropna()]
+        if cosines := [row for row in found if row is not None]:
+            nearest[name] = features[np.argsort(-np.mean(cosines, axis=0))[:NEAREST]]
+    return pd.DataFrame(nearest)

@@ -9,7 +9,8 @@ from inductdb.store.analysis.results import Results
 from inductdb.store.datasets.registry import import_dataset
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.labels import imported_labels
+from inductdb.store.entities.spaces.kinds import all_spaces, open_space
 from inductdb.store.formats.folders import filling
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
@@ -56,20 +57,15 @@ def reproduce(
     check_formats(figures, tables)
     for name in ("leuven", "isc-ci", "bhatia2023", "osherson1990"):
         log.info("%s", "\n".join(import_dataset(db, name)[-1].notes[-2:]))
-    verifiers = [
-        e.name for e in catalogue.newest(db, "space") if Space.open(db, e.name).kind == "verifier"
-    ]
-    leuven = Space.open(db, "leuven").matrix_digest
+    verifiers = [space.entry.name for space in all_spaces(db) if space.has_logits]
+    leuven = open_space(db, "leuven").matrix_digest
     networks = [e.name for e in catalogue.newest(db, "network") if e.details["matrix"] == leuven]
     plan = _plan(verifiers[-1:], networks[-1:], several(models))
     sets = {}
     for name, specs in plan.items():
         own = list(score(db, name, specs)["model"]) if specs else []
         entry = catalogue.find(db, "set", name)
-        imported = db.column(
-            "SELECT model FROM store.named_imports WHERE entry_id = %s", [entry.id]
-        )
-        shown = MAIN_TEXT if name in BHATIA else imported
+        shown = MAIN_TEXT if name in BHATIA else imported_labels(db, entry)
         sets[name] = Results(db, entry, own + shown)
 
     present = {parse(spec)[0] for spec in several(models)}

@@ -15,10 +15,10 @@ from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.names import several
 from inductdb.store.progress import log
-from inductdb.workers.backends.embeddings import import_embedding
 from inductdb.workers.backends.machine import Machine, has_torch
+from inductdb.workers.execution.starting import start, submit
 from inductdb.workers.modelling.specs import first_problem
-from inductdb.workers.operations.score import start, submit
+from inductdb.workers.operations.import_embedding import import_embedding
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.recipe import Recipe
 from inductdb.workers.training.verifier import MINILM, PRESETS, VerifierRecipe
@@ -86,18 +86,10 @@ def _train(
     spec = json.dumps([recipe.kind, recipe.model_dump()])
     with db.transaction():
         taken = catalogue.lock_name(db, recipe.makes, recipe.name)
-        if taken and not db.value("SELECT store.owns_entry(%s)", [taken.id]):
+        if taken and not catalogue.may_change(db, taken):
             raise InputError(f"The name {recipe.name!r} belongs to another user. Choose another.")
         plan = Plan(db)
-        plan.batches.update(
-            db.column(
-                "SELECT id FROM store.batches WHERE state IN ('pending', 'running') AND spec = %s"
-                " AND owner = session_user",
-                [spec],
-            )
-        )
-        if not plan.batches:
-            plan.add("training", spec, 1, Needs(("torch",), recipe.gpu))
+        plan.add_training(spec, Needs(("torch",), recipe.gpu))
         job = submit(plan, f"train {recipe.kind} {recipe.name}", queue)
     start(db, job, queue, Machine(device))
     return None if queue else catalogue.find(db, recipe.makes, recipe.name)

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue, files
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InputError
 from inductdb.store.language.names import feature_text
 from inductdb.store.progress import progress
@@ -33,12 +33,12 @@ class IscCiRecipe(Recipe):
         require_torch()
         from inductdb.workers.backends.neural.episodes import train_network
 
-        space = Space.open(db, self.space)
-        space.require_non_negative("isc-ci")
+        space = open_space(db, self.space)
+        space.require_probabilities("isc-ci")
         items = space.items()
-        values = np.clip(space.values(items) / np.float32(space.scale), 0, 1)
+        values = space.probabilities(space.values(items))
         kept = (values > CUT_OFF).sum(axis=0) >= FEWEST_OWNERS
-        if space.kind == "similarities" or kept.sum() < 2:
+        if not space.has_features or kept.sum() < 2:
             raise InputError(
                 f"{space.entry.name} has too few features that {FEWEST_OWNERS} items have at over "
                 "three quarters of the scale. Check its scale, or for a verifier, score a "

@@ -12,7 +12,9 @@ from pydantic import Field
 from inductdb.store.db.database import Database
 from inductdb.store.entities import files
 from inductdb.store.entities.catalogue import Entry, digest_of
-from inductdb.store.entities.spaces.space import Space, add_matrix, add_space
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.errors import InputError
 from inductdb.store.language.names import feature_text, fold, without_sense
 from inductdb.store.progress import log, progress
@@ -57,14 +59,12 @@ class VerifierRecipe(Recipe):
 
     def train(self, db: Database, machine: Machine, owner: str) -> Callable[[], Entry]:
         hardware = machine.hardware
-        import torch
-
         from inductdb.workers.backends.neural import pretrained
         from inductdb.workers.backends.neural.finetune import FineTuning
 
-        lists = [Space.open(db, name) for name in self.features]
+        lists = [open_space(db, name) for name in self.features]
         features = list(dict.fromkeys(feature_text(f) for space in lists for f in space.features))
-        spaces = [Space.open(db, name) for name in (self.norms if self.epochs else self.features)]
+        spaces = [open_space(db, name) for name in (self.norms if self.epochs else self.features)]
         lessons = Lessons(_norms(spaces), self.holdout, self.seed)
         # The same recipe on the same data finds its checkpoint, under any name and in any store.
         run = self.model_dump(exclude={"name", "norms", "features"})
@@ -72,12 +72,11 @@ class VerifierRecipe(Recipe):
         checkpoint = settings().cache / "checkpoints" / f"{key}.safetensors"
         details: dict[str, Any] = {"recipe": self.model_dump(exclude={"name"})}
 
-        torch.manual_seed(self.seed)
         tokenizer = pretrained.load_tokenizer(self.encoder)
-        head = {"num_labels": 1, "ignore_mismatched_sizes": True} if self.epochs else {}
-        model = pretrained.load(
-            "AutoModelForSequenceClassification", self.encoder, not self.epochs, **head
-        )
+        if self.epochs:
+            model = pretrained.with_new_head(self.encoder, self.seed)
+        else:
+            model = pretrained.load("AutoModelForSequenceClassification", self.encoder)
         if model.config.num_labels > 2:
             raise InputError(
                 f"{self.encoder} is no verifier: it needs one logit, or false and true."
@@ -109,9 +108,9 @@ class VerifierRecipe(Recipe):
 def _norms(spaces: Sequence[Space]) -> list[Norms]:
     """Norms in plain words. A sense in brackets stays only where a word has several."""
     for space in spaces:
-        if space.kind != "norms":
+        if not space.can_teach:
             raise InputError(f"{space.entry.name} holds no norms. Choose spaces that do.")
-        space.require_non_negative("a verifier")
+        space.require_probabilities("a verifier")
     names = {name for space in spaces for name in space.items()}
     senses = Counter(without_sense(name) for name in names if without_sense(name) != name)
     norms = []
@@ -122,7 +121,7 @@ def _norms(spaces: Sequence[Space]) -> list[Norms]:
             shown.get(item, item if senses[without_sense(item)] > 1 else without_sense(item))
             for item in items
         ]
-        values = np.clip(space.values(items) / np.float32(space.scale), 0, 1)
+        values = space.probabilities(space.values(items))
         listed = bool(np.isin(values, (0, 1)).all())
         norms.append(Norms(words, [feature_text(f) for f in space.features], values, listed))
     return norms

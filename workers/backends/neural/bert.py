@@ -9,10 +9,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from inductdb.workers.backends.neural.hardware import Hardware
-from inductdb.workers.backends.neural.layers import Dense
+from inductdb.workers.backends.neural.layers import Dense, attend
 
 Attention = Callable[[Tensor, int], Tensor]
 
@@ -25,12 +24,6 @@ def covers(model: Any) -> bool:
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
         and not config.is_decoder
     )
-
-
-def attend(qkv: Tensor, heads: int) -> Tensor:
-    """Self-attention, from (sentence, token, 3 * width) to (sentence, token, width)."""
-    query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-    return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
 
 class Layer:

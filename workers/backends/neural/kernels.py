@@ -8,7 +8,7 @@ import torch
 import triton
 import triton.language as tl
 
-from inductdb.workers.backends.neural.bert import attend
+from inductdb.workers.backends.neural.layers import attend
 
 LONGEST = 32
 

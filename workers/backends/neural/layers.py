@@ -1,4 +1,4 @@
-"""Linear layers at the speed of the hardware."""
+"""Linear layers and attention at the speed of the hardware."""
 
 from typing import Any
 
@@ -31,3 +31,9 @@ class Dense(torch.nn.Module):
             return result
         result = functional.linear(x, self.weight, self.bias)
         return functional.gelu(result) if gelu else result
+
+
+def attend(qkv: Tensor, heads: int) -> Tensor:
+    """Self-attention, from (sentence, token, 3 * width) to (sentence, token, width)."""
+    query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)

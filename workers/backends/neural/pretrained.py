@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 
 from inductdb.store.errors import InputError
@@ -19,6 +20,13 @@ def load(auto_class: str, source: str | Path, complete: bool = True, **options: 
             "this task. Choose another checkpoint."
         )
     return model.float()
+
+
+def with_new_head(source: str | Path, seed: int) -> Any:
+    """An encoder under a random classifier of one logit. The seed holds for its training too."""
+    torch.manual_seed(seed)
+    head = {"num_labels": 1, "ignore_mismatched_sizes": True}
+    return load("AutoModelForSequenceClassification", source, complete=False, **head)
 
 
 def load_tokenizer(source: str | Path, **options: Any) -> Any:

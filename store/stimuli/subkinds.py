@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.store.entities.likeness import Indices
+from inductdb.store.arrays import Indices
 from inductdb.store.language.names import singulars, without_sense
 
 # Model-labelled, for everyday words of the public norms. A name that ends in another, as

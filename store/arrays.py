@@ -1,0 +1,24 @@
+"""The kinds of array that the code passes around, and two sums that many parts need."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Matrix = NDArray[np.float32]
+"""A row for each item, and a column for each feature."""
+Number = TypeVar("Number", np.float32, np.float64)
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    """Each row at length 1, so that the product of two is their cosine. A row of zeros stays."""
+    lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
+    return np.asarray(matrix / np.where(lengths > 0, lengths, 1), np.float32)
+
+
+def sigmoid(logits: NDArray[Number]) -> NDArray[Number]:
+    """SciPy's `expit` is the same, but importing it takes longer than most scoring does."""
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))

@@ -1,0 +1,29 @@
+"""The views that queries are built on, with the columns that they use. `views.sql` defines them."""
+
+from sqlalchemy import TableClause, column, table
+
+ROW = (
+    "entry_id stimulus_set set_version position id option is_choice argument_id premises "
+    "premise_list conclusion property task effect condition pair covariates human human_n"
+)
+
+
+def _view(name: str, columns: str, schema: str = "store") -> TableClause:
+    return table(name, *map(column, columns.split()), schema=schema)
+
+
+NEWEST = _view("newest", "id kind name version digest details")
+DEFAULTS = _view("defaults", "kind name")
+NAMED_MODELS = _view("named_models", "id model model_id kind spec fingerprint sources current")
+NAMED_IMPORTS = _view("named_imports", "entry_id model")
+SET_VERSIONS = _view("set_versions", "id name answered")
+SET_MODELS = _view(
+    "set_models", "entry_id model fingerprint current imported_id reads_property fitted_on"
+)
+STIMULUS_ROWS = _view("stimulus_rows", ROW)
+ROW_SCORES = _view("row_scores", f"{ROW} model model_current fingerprint score reason note")
+RESPONSE_HISTORY = _view(
+    "response_history",
+    "stimulus_set set_version position id participant repeat value option excluded",
+    schema="public",
+)

@@ -1,0 +1,35 @@
+"""Arguments to and from the four texts that the table `arguments` keeps, and that digests cover.
+
+A folded name has no tab, so tabs separate the premises. It has no underscore either, so a leading
+one is free to mark a negative premise, and would change no stored key.
+"""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inductdb.store.language.arguments import NO_PREMISE, TASKS, Arguments, as_text
+
+FIELDS = ["task", "premises", "conclusion", "property"]
+SEPARATOR = "\t"
+
+
+def encode(arguments: Arguments) -> pd.DataFrame:
+    """A column of text for each of `FIELDS`. Equal arguments, and only those, have equal rows."""
+    names = pa.array(arguments.names, pa.large_string())
+    premises = names.take(arguments.premises[arguments.premises != NO_PREMISE])
+    lists = pa.LargeListArray.from_arrays(np.append(0, arguments.counts().cumsum()), premises)
+    columns = {
+        "task": pa.array(TASKS, pa.large_string()).take(arguments.similarity.astype(np.int8)),
+        "premises": pc.binary_join(lists, pa.scalar(SEPARATOR, pa.large_string())),
+        "conclusion": names.take(arguments.conclusion),
+        "property": pa.array(arguments.properties, pa.large_string()).take(arguments.property),
+    }
+    return pd.DataFrame({field: column.to_pandas() for field, column in columns.items()})
+
+
+def decode(texts: pd.DataFrame) -> Arguments:
+    premises = pc.split_pattern(as_text(texts["premises"]), SEPARATOR)
+    similarity = texts["task"] == "similarity"
+    return Arguments.from_columns(premises, texts["conclusion"], texts["property"], similarity)

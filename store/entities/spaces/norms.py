@@ -1,0 +1,8 @@
+"""Feature norms: what people said of a fixed list of items."""
+
+from inductdb.store.entities.spaces.space import Space
+
+
+class NormsSpace(Space):
+    kind = "norms"
+    can_teach = True

@@ -1,0 +1,132 @@
+"""Reading the columns of a file that spell out arguments, or the options of a choice."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inductdb.store import limits
+from inductdb.store.arrays import Indices, Mask
+from inductdb.store.errors import InputError, unknown
+from inductdb.store.formats.table import Table
+from inductdb.store.language.arguments import NAME_LISTS, TASKS, Arguments, as_text, split_premises
+from inductdb.store.language.names import fold
+
+ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
+MOST_OPTIONS = 3
+
+
+def argument_columns(table: Table) -> set[int]:
+    return set(table.matching(ARGUMENT_HEADER))
+
+
+def read_argument_columns(table: Table, task: str = "induction") -> tuple[Arguments, Indices]:
+    """The table's arguments, and the row of each. A choice has one for each option, in order."""
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    tasks = table.mapped(column := table.find("task"), lambda cell: fold(cell) or task)
+    table.refuse(~tasks.isin(TASKS), column or 0, "{} is no task. Use induction or similarity")
+    if table.matching("(argument|conclusion)[4-9].*"):
+        raise InputError(f"{table.source} has over {MOST_OPTIONS} options in a choice.")
+
+    options, rows = [], []
+    offered = np.ones(len(table), bool)
+    for number in range(1, MOST_OPTIONS + 1):
+        if number > 1 and not _own_columns(table, number):
+            break
+        option, offered = _option(table, number, tasks, offered)
+        options.append(option.take(offered))
+        rows.append(np.flatnonzero(offered))
+    row = np.concatenate(rows)
+    order = np.argsort(row, kind="stable")
+    return Arguments.joined(options).take(order), row[order]
+
+
+def _own_premises(table: Table, number: int) -> list[int]:
+    return table.matching(f"argument{number}premise.*")
+
+
+def _own_conclusion(table: Table, number: int) -> int | None:
+    return table.find(f"argument {number} conclusion", f"conclusion {number}")
+
+
+def _own_columns(table: Table, number: int) -> list[int]:
+    """The columns that an option does not share with the others."""
+    conclusion = _own_conclusion(table, number)
+    return _own_premises(table, number) + ([] if conclusion is None else [conclusion])
+
+
+def _option(table: Table, number: int, tasks: pd.Series, earlier: Mask) -> tuple[Arguments, Mask]:
+    """One option of every row, and which rows offer it. `earlier` offer the option before."""
+    if (column := _own_conclusion(table, number)) is None:
+        column = table.require("conclusion")
+    premise_columns = _premise_columns(
+        table, f"argument{number}" if _own_premises(table, number) else ""
+    )
+    premises = premise_lists(table, premise_columns)
+    conclusion = table.names(column, required=False)
+    plain = table.find("conclusion")
+    if number == 1 and plain is not None and plain != column:  # For the rows that are no choice.
+        alone = table.names(plain, required=False)
+        table.refuse((alone != "") & (conclusion != ""), column, "the row has two")
+        conclusion += alone
+    property = table.phrases(table.find(f"argument {number} property", "property"))
+    option = Arguments.from_columns(premises, conclusion, property, tasks == "similarity")
+
+    offered = np.full(len(table), number == 1)
+    for own in _own_columns(table, number):
+        offered |= np.asarray(table.text(own) != "")
+    table.refuse(offered & (conclusion == ""), column, "the name is missing")
+    table.refuse(offered & (option.counts() == 0), premise_columns[0], "there is no premise")
+    table.refuse(
+        offered & ~earlier, column, f"there is an option {number} but no option {number - 1}"
+    )
+    return option, offered
+
+
+def _premise_columns(table: Table, prefix: str) -> list[int]:
+    """The one column that lists the premises, or else the numbered ones in order."""
+    numbered = sorted(
+        (int(match[1] or 0), table.require(table.headers[column]))
+        for column, key in enumerate(table.keys)
+        if (match := re.fullmatch(prefix + r"premises?(\d*)", key))
+    )
+    if not numbered:
+        fix = "Give the premises in one column, or as premise 1, premise 2 and so on."
+        table.require(f"{prefix}premises", fix=fix)
+    columns = [column for _, column in numbered]
+    if len(columns) > 1 and table.keys[columns[0]].endswith("premises"):
+        raise InputError(f"{table.source} has both premises and numbered premises. Keep one kind.")
+    return columns
+
+
+def premise_lists(table: Table, columns: list[int]) -> pa.Array:
+    """Each row's premises as a list of names. A lone column without a number lists them all."""
+    if len(columns) == 1 and not table.keys[columns[0]][-1].isdigit():
+        lists = _listed(table, columns[0])
+    else:
+        lists = _side_by_side([table.names(column, required=False) for column in columns])
+    too_many = pc.list_value_length(lists).to_numpy() > limits.PREMISES
+    table.refuse(too_many, columns[-1], f"an argument can have at most {limits.PREMISES} premises")
+    return lists
+
+
+def _listed(table: Table, column: int) -> pa.Array:
+    table.check_length(column, limits.PREMISES * (limits.NAME_LENGTH + 2))
+    codes, cells = table.text(column).factorize()
+    lists = pa.array(map(split_premises, cells.tolist()), NAME_LISTS)
+    is_long = pc.greater(pc.utf8_length(lists.flatten()), limits.NAME_LENGTH)
+    long_cells = pc.list_parent_indices(lists).filter(is_long).to_numpy()
+    problem = f"a name is over {limits.NAME_LENGTH} characters long"
+    table.refuse(np.isin(codes, long_cells), column, problem)
+    return lists.take(codes)
+
+
+def _side_by_side(columns: list[pd.Series]) -> pa.Array:
+    """From a column for each premise to a list for each row, without the empty cells."""
+    filled = np.column_stack([names != "" for names in columns])
+    row, column = np.nonzero(filled)
+    names = pa.concat_arrays([as_text(names) for names in columns]).take(column * len(filled) + row)
+    return pa.LargeListArray.from_arrays(np.append(0, filled.sum(axis=1).cumsum()), names)
