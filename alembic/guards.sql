@@ -78,8 +78,7 @@ BEGIN
             ' WHERE id = c.imported_id))', yours),
         ('removed_participants', '{INSERT,DELETE}', 'set_name',
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
-        ('set_labels', '{DELETE}', 'set_name',
-            'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
+        ('set_labels', '{DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
         ('chosen_defaults', '{DELETE}', 'kind, name', 'store.name_owner(c.kind, c.name) IS NULL',
             'only an admin can change a default'),
         ('matrices', '{INSERT}', 'owner',
@@ -176,7 +175,7 @@ GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaul
     store.vectors, store.spaces, store.item_forms, store.memberships, store.files,
     store.feature_embeddings, store.arguments, store.choice_lists, store.models, store.llm_replies,
     store.jobs, store.batches, store.held_batches, store.job_batches, store.entry_sources,
-    store.labels, store.servers
+    store.labels, store.servers, store.unsaid
 TO inductdb_worker;
 GRANT SELECT, INSERT, UPDATE, DELETE ON store.workers TO inductdb_worker;
 

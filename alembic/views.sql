@@ -16,15 +16,22 @@ FROM store.entries e LEFT JOIN store.chosen_defaults c USING (kind, name)
 WHERE e.kind IN ('space', 'taxonomy', 'embedding', 'network')
 ORDER BY e.kind, c.name IS NULL, e.id;
 
--- A label as users see it: without the taxonomy and embedding that are the store's defaults.
-CREATE OR REPLACE FUNCTION store.short_label(label text) RETURNS text
-LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE VIEW store.unsaid AS
+SELECT ARRAY(
+    SELECT kind || '=' || name FROM store.defaults WHERE kind IN ('taxonomy', 'embedding')
+) AS parts;
+
+-- It reads no table, so that a grant on a view which calls it is enough.
+CREATE OR REPLACE FUNCTION store.without_parts(label text, parts text[]) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
     SELECT split_part(label, ':', 1) || coalesce(':' || string_agg(part, ',' ORDER BY n), '')
     FROM string_to_table(substring(label FROM ':(.*)'), ',') WITH ORDINALITY AS p (part, n)
-    WHERE part NOT IN (
-        SELECT kind || '=' || name FROM store.defaults WHERE kind IN ('taxonomy', 'embedding')
-    )
+    WHERE part <> ALL (parts)
 $$;
+
+-- A label as users see it: without the taxonomy and embedding that are the store's defaults.
+CREATE OR REPLACE FUNCTION store.short_label(label text) RETURNS text
+LANGUAGE sql STABLE AS $$ SELECT store.without_parts(label, (TABLE store.unsaid)) $$;
 
 -- Only a label's newest meaning can be current, so an older one never comes back. A client sets
 -- `inductdb.outdated` to the labels whose files or servers have changed on its machine.
@@ -33,7 +40,8 @@ SELECT DISTINCT ON (model, model_id) *
 FROM (
     SELECT *, id = max(id) OVER (PARTITION BY model) AND fresh AS current
     FROM (
-        SELECT l.id, store.short_label(l.label) AS model, l.model_id, l.spec, l.sources,
+        SELECT l.id, store.without_parts(l.label, (TABLE store.unsaid)) AS model,
+            l.model_id, l.spec, l.sources,
             m.fingerprint, m.kind, m.reads_property, m.compares, m.fitted_on, l.owner, l.created_at,
             NOT (m.retired OR l.outdated)
             AND l.id <> ALL (

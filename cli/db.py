@@ -72,7 +72,10 @@ def add_user(
     if given == "":
         raise BadParameter("stdin holds no password.")
     password = store.add_user(store.connect(), name, role.value, given, update=update)
-    note(f"{name} is now a {role}." + ("" if given else " Their password is not shown again:"))
+    note(
+        f"{name} now has the role {role}."
+        + ("" if given else " Their password is not shown again:")
+    )
     if not given:
         say(password)
 

@@ -27,6 +27,24 @@ def test_scoring_another_set_changes_no_evaluation(starter, models, shared):
     assert_frame_equal(store.evaluate(starter, "mine", models=models), before)
 
 
+@pytest.mark.parametrize("change", ["vectors", "threshold", "rows"])
+def test_scoring_another_set_brings_no_lapsed_model_back(starter, change):
+    rows = store.table(starter, "arguments", "starter").assign(rating=np.arange(14) % 5)
+    vectors = store.table(starter, "vectors", "starter")
+    store.import_norms(starter, vectors[20:], "tiny")
+    store.import_arguments(starter, rows[:10] if change == "rows" else rows, "mine")
+    workers.score(starter, "mine", "overlap:space=tiny")
+    if change == "vectors":
+        store.import_norms(starter, vectors[19:], "tiny")
+    elif change == "threshold":
+        store.import_norms(starter, vectors[20:], "tiny", threshold=0.9)
+    store.import_arguments(starter, rows, "mine")
+    workers.score(starter, "mine", "overlap")
+    before = store.evaluate(starter, "mine")
+    workers.score(starter, "starter", "overlap:space=tiny")
+    assert_frame_equal(store.evaluate(starter, "mine"), before)
+
+
 def test_a_model_is_not_judged_on_the_rows_that_another_set_happens_to_share(starter):
     rows = store.table(starter, "arguments", "starter").assign(rating=np.arange(14) % 5)
     store.import_arguments(starter, rows, "mine")
@@ -46,7 +64,11 @@ def test_a_model_is_named_as_it_was_for_scoring_or_by_what_tells_it_apart(starte
         return set(store.table(starter, "predictions", "starter", models=[spec])["model"])
 
     assert named("overlap") == named("overlap:taxonomy=starter") == {"overlap:space=starter"}
-    assert named("scm") == {"scm:space=starter,alpha=0.3"}
+    assert named("overlap:direction=forward") == {"overlap:space=starter"}
+    store.import_arguments(starter, store.table(starter, "arguments", "starter"), "theirs")
+    workers.score(starter, "theirs", "scm")
+    for spec in ("scm", "scm:alpha=.30", "scm:space=starter"):
+        assert named(spec) == {"scm:space=starter,alpha=0.3"}
     with pytest.raises(InductDBError, match="context:space=a, context:space=b"):
         named("context")
 

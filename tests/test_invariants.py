@@ -96,7 +96,6 @@ class Study:
     removed: set = field(default_factory=set)
     predicted: dict = field(default_factory=lambda: defaultdict(dict))
     """For each version, the imported score of each row."""
-    scored: set = field(default_factory=set)
 
 
 class Lab(RuleBasedStateMachine):
@@ -269,13 +268,9 @@ class Lab(RuleBasedStateMachine):
         if summary:
             self.evaluations.pop(name, None)
             shown, predicted = summary.entry.version, self.studies[name].predicted
-            predicted[shown], source = scores, self.content("set", f"{name}@{shown}").items()
-            for later, content in list(enumerate(self.contents["set", name], 1))[shown:]:
-                kept = {row: s for row, s in predicted.get(later, {}).items() if row not in source}
-                if merged := kept | {r: s for r, s in scores.items() if r in content.items()}:
-                    predicted[later] = merged
-                elif later in predicted:
-                    predicted[later] = {}
+            for later, content in list(enumerate(self.contents["set", name], 1))[shown - 1 :]:
+                if there := {row: s for row, s in scores.items() if row in content.items()}:
+                    predicted[later] |= there
 
     def carry_predictions(self, name):
         predicted, contents, carried = self.studies[name].predicted, self.contents["set", name], {}
@@ -293,11 +288,7 @@ class Lab(RuleBasedStateMachine):
             label = table["model"].item()
             query = "SELECT count(*) FROM scores WHERE (stimulus_set, model) = (%s, %s)"
             assert self.admin.value(query, [name, label]) == len(self.content("set", name))
-            self.studies[name].scored.add(label)
-            # Another set's own model may have been waiting for just these scores.
-            for other, study in self.studies.items():
-                if label in study.scored:
-                    self.evaluations.pop(other, None)
+            self.evaluations.pop(name, None)
 
     @rule(user=users, name=fits, spec=st.sampled_from(["scm", "scm:space=w,taxonomy=y"]))
     def fit(self, user, name, spec):
@@ -366,12 +357,12 @@ class Lab(RuleBasedStateMachine):
 
     @rule(file=st.sampled_from("ab"))
     def back_up(self, file):
-        path, makers = self.folder / file, self.backups.get(file, [self.admin])
+        path, maker = self.folder / file, self.backups.get(file, self.admin)
         before = path.read_bytes() if path.exists() else None
         done = self.attempt("back up", lambda: store.backup(self.admin, path) or True)
-        assert bool(done) == (self.admin in makers)
+        assert bool(done) == (self.admin is maker)
         if done:
-            self.backups[file] = [self.admin]
+            self.backups[file] = self.admin
         else:
             assert path.read_bytes() == before
 
@@ -379,11 +370,11 @@ class Lab(RuleBasedStateMachine):
     def move_to_a_new_store(self, file):
         (self.folder / file).unlink(missing_ok=True)
         store.backup(self.admin, self.folder / file)
-        before = everything(self.admin)
+        before, maker = everything(self.admin), self.admin
         self.open()
         store.restore(self.admin, self.folder / file)
         assert everything(self.admin) == before
-        self.backups[file] = [self.admin]
+        self.backups[file] = maker
         self.tally["restore"] += 1
 
     @invariant()

@@ -33,19 +33,16 @@ def test_a_backup_without_the_stores_address_replaces_nothing(starter, cli, tmp_
     assert (tmp_path / "lab.backup").read_bytes() == good
 
 
-def test_a_backup_is_replaced_only_by_its_own_store_or_one_restored_from_it(
-    starter, new_store, tmp_path
-):
+def test_a_backup_is_replaced_only_by_its_own_store(starter, new_store, tmp_path):
     store.backup(starter, path := tmp_path / "lab.backup")
     workers.score(starter, "starter", "overlap")
-    with new_store() as stranger, new_store() as moved:
-        store.restore(moved, path)
-        with pytest.raises(InductDBError, match="another store"):
-            store.backup(stranger, path)
-        store.backup(moved, path)
+    with new_store() as stranger, new_store() as trial:
+        store.restore(trial, path)
+        for other in (stranger, trial):
+            with pytest.raises(InductDBError, match="another store"):
+                store.backup(other, path)
+    store.backup(starter, path)
     good = path.read_bytes()
-    with pytest.raises(InductDBError, match="another store"):
-        store.backup(starter, path)
     with pytest.raises(InductDBError, match="is a backup"):
         store.report(starter, "starter", path)
     assert path.read_bytes() == good

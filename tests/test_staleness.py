@@ -10,7 +10,7 @@ from inductdb import store, workers
 from inductdb.store.datasets.starter import starter_categories
 from inductdb.store.errors import InductDBError, InputError
 
-from .helpers import arguments, count, norms, save, scores, tiny_classifier
+from .helpers import arguments, norms, save, scores, tiny_classifier
 
 EFFECTS = ["similarity", "monotonicity-general"]
 
@@ -28,10 +28,39 @@ def test_scores_from_before_a_taxonomy_go_with_it_and_never_come_back(db):
         assert scores(db, "s")[:2] == approx([0.707, cosine], abs=1e-3)
 
 
-def test_a_first_embedding_changes_no_number_so_scores_stay(starter, file):
+def test_a_first_embedding_renews_the_scores_that_did_without_one(starter, file):
+    store.import_arguments(
+        starter, arguments("cow -> dog", "cow -> cat", property=["", "fly"]), "s"
+    )
+    workers.score(starter, "s", "overlap")
+    blank, _ = scores(starter, "s")
+    workers.import_embedding(starter, file("fly 1 0\nlegs 1 1\n", "glove.txt"), "glove")
+    expected = [blank, workers.judge(starter, "cow -> cat", property="fly")["score"].item()]
+    assert scores(starter, "s") == approx(expected)
     workers.score(starter, "starter", "overlap")
-    workers.import_embedding(starter, file("a 1 0\n", "glove.txt"), "glove")
-    assert count(starter, "scores") == 14
+    assert scores(starter, "s") == approx(expected)
+
+
+def test_a_given_scale_holds_until_the_unit_may_have_changed(db):
+    values = norms(a=[1, 0.5], b=[0.2, 1])
+    store.import_norms(db, values, "w", scale=2, threshold=0.9)
+    db.execute("UPDATE store.entries SET details = '{}'")  # As format 0001 left it.
+    assert not store.import_norms(db, values, "w").changed
+    with pytest.raises(InputError, match=r"from 1 to 100\. Give --scale"):
+        store.import_norms(db, 100 * values, "w")
+    assert "present from 100" in str(store.import_norms(db, 100 * values, "w", scale=200))
+
+
+def test_a_plug_in_that_was_moved_and_edited_has_outdated_scores(
+    starter, plugin_folder, cli, tmp_path, monkeypatch
+):
+    site = shutil.copytree(plugin_folder, tmp_path / "site")
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    cli("score", "starter", "-m", "nearest")
+    monkeypatch.setenv("PYTHONPATH", str(site := site.rename(tmp_path / "moved")))
+    assert "14" in cli("sql", "SELECT count(*) FROM scores").stdout
+    (site / "lab_models.py").write_text((site / "lab_models.py").read_text() + "EDITED = True\n")
+    assert "14" not in cli("sql", "SELECT count(*) FROM scores").stdout
 
 
 def test_new_weights_in_a_folder_outdate_its_scores(starter, login, tmp_path):

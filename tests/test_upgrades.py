@@ -8,6 +8,7 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -136,13 +137,15 @@ CHANGED_COLUMNS = (
 )
 
 
-def test_analysts_views_and_grants_survive_a_change_to_a_column(starter, login, next_migration):
+def test_analysts_views_and_grants_survive_a_change_to_a_column(starter, next_migration):
     workers.score(starter, "starter", "overlap")
-    outsider, before = login("worker"), scores(starter, "starter")
+    starter.execute(f"CREATE ROLE {(name := f'analyst_{uuid4().hex[:8]}')} LOGIN")
+    outsider = store.Database(starter.url.replace("//inductdb@", f"//{name}@"))
+    before = scores(starter, "starter")
     starter.execute(
         "CREATE VIEW best AS SELECT max(score) FROM scores;"
         " CREATE MATERIALIZED VIEW kept AS SELECT * FROM scores;"
-        f' GRANT SELECT ON best, scores TO "{outsider.value("SELECT session_user")}"'
+        f" GRANT SELECT ON best, scores TO {name}"
     )
     next_migration(CHANGED_COLUMNS)
     store.upgrade(starter)

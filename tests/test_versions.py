@@ -1,6 +1,7 @@
 """Answers, exclusions and imported scores stay on the argument that was shown, in any version."""
 
 import re
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -68,7 +69,7 @@ def test_answers_that_do_not_say_what_was_shown_need_the_version(starter):
     for seed in (1, 2):
         store.generate(starter, "similarity", "study", n=4, seed=seed)
     plain = pd.DataFrame({"participant": "p", "id": range(4), "value": 50})
-    with pytest.raises(InputError, match=r"study@1 than in study@2.*--set"):
+    with pytest.raises(InputError, match=r"-> \w+ in study@1, but .* in study@2.*study@VERSION"):
         store.import_responses(starter, plain, "study")
     store.import_responses(starter, plain, "study@1")
     assert starter.column("SELECT set_version FROM response_history") == [1] * 4
@@ -94,8 +95,79 @@ def test_a_response_file_that_states_its_arguments_finds_them(study):
     assert store.import_responses(study, stated, "study").entry.version == 1
     with pytest.raises(InputError, match="another argument"):
         store.import_responses(study, stated.assign(participant="q", conclusion="w"), "study")
-    sentences = stated.assign(participant="q", conclusion="Therefore, cows have it.")
-    assert store.import_responses(study, sentences, "study@2").stored["responses"] == 2
+    sentences = stated.assign(participant="q", conclusion=["So Zs have it.", "So Ys have it."])
+    assert store.import_responses(study, sentences, "study").entry.version == 2
+
+
+@pytest.mark.parametrize(
+    ("stated", "accepted"),
+    [
+        ({"premises": "Robins, geese and bats have hollow bones."}, True),
+        ({"premises": "goose.png; robin.png; bat.png", "conclusion": "All birds"}, True),
+        ({"premises": 3, "property": "have hollow bones"}, True),
+        ({"premises": "dog", "conclusion": "cat"}, False),
+        ({"premises": "robin; goose; bat; dog"}, False),
+        ({"premises": "Robins and geese have hollow bones."}, False),
+        ({"conclusion": "Therefore, cows have hollow bones."}, False),
+        ({"property": "lay eggs"}, False),
+    ],
+)
+def test_what_a_response_file_states_must_mention_the_argument(db, stated, accepted):
+    rows = arguments("robin, goose, bat (animal) -> bird", id="a", property="has hollow bones")
+    store.import_arguments(db, rows, "s")
+    with nullcontext() if accepted else pytest.raises(InputError, match="another argument"):
+        store.import_responses(db, answers("p", "a", **stated), "s")
+    assert count(db, "responses") == accepted
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_answers_to_rows_that_only_an_old_version_has_are_never_dropped(study, wide):
+    store.import_arguments(study, SIX[:4], "study")
+    table = answers()
+    if wide:
+        table = table.pivot(index="participant", columns="id", values="value")
+    for name, reattach in [("study@2", False), ("study", True)]:
+        with pytest.raises(InputError, match="'e', which is in study@1 but not in study@2"):
+            store.import_responses(study, table, name, reattach=reattach)
+    store.import_responses(study, table, "study")
+    assert included(study) == [12, 8]
+
+
+def test_an_experiments_own_file_lifts_no_exclusion(study):
+    saved = answers(rt=500, excluded=False)
+    store.import_responses(study, saved, "study")
+    store.import_responses(study, answers("p", excluded=True), "study")
+    assert not store.import_responses(study, saved, "study").changed
+    lifted = store.import_responses(study, saved, "study", exclude="excluded")
+    assert "6 responses are no longer excluded" in str(lifted)
+
+
+def test_an_answer_that_is_reattached_stays_excluded(study):
+    store.import_responses(study, answers(ids="ab", excluded=[True, None, None, None]), "study")
+    store.import_arguments(study, SIX.assign(premises="robins"), "study")
+    store.import_responses(study, answers(ids="ab"), "study", reattach=True)
+    assert included(study) == [3, 3]
+
+
+@pytest.mark.parametrize("barred_first", [False, True])
+def test_a_participant_who_returns_is_excluded_as_before(study, login, barred_first):
+    owner = login("member")
+    store.import_arguments(owner, SIX, "own")
+    store.import_responses(owner, answers("pqr", "ab", excluded=[1, 1, 1, 0, 0, 0]), "own")
+    for who in "pqr":
+        for allow_return in [False, True] if barred_first else [True]:
+            store.remove_participant(owner, "own", who, allow_return=allow_return)
+    store.import_responses(owner, answers("pqr", "abc"), "own")
+    assert sorted(study.column("SELECT id FROM responses")) == list("abbcc")
+
+
+def test_predictions_add_to_a_models_earlier_ones_and_an_empty_cell_takes_one_away(study):
+    store.import_predictions(study, pd.DataFrame({"id": list("abc"), "m": [1, 2, 3]}), "study")
+    store.import_arguments(study, SIX[::-1], "study")
+    store.import_predictions(study, pd.DataFrame({"id": ["f"], "m": [6]}), "study")
+    more = pd.DataFrame({"id": list("bcd"), "m": [None, 30, 4]})
+    assert "keeps 1 scores" in str(store.import_predictions(study, more, "study@1"))
+    assert dict(study.rows("SELECT id, score FROM scores")) == {"a": 1, "c": 30, "d": 4, "f": 6}
 
 
 def test_the_order_of_stated_premises_tells_versions_apart(db):

@@ -10,7 +10,6 @@ from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from psycopg import Connection
 from psycopg.rows import namedtuple_row
@@ -24,7 +23,7 @@ from inductdb.store.formats.writer import MANIFEST, backup_manifest, replacing
 from inductdb.store.progress import progress
 
 BUFFER_BYTES = 2**20
-NO_DATA = ("servers", "restored_backups")  # A store that is empty may have rows in these.
+NO_DATA = ("servers",)  # A store that is empty may have rows in these.
 IDENTITY = """
 SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database
 WHERE datname = current_database()
@@ -55,7 +54,7 @@ def backup(db: Database, out: str | Path) -> None:
     _require_store(db)
     require_admin(db, "make a backup")
     _refuse_anothers(db, Path(out).expanduser())
-    manifest = {"store": db.value(IDENTITY), "backup": uuid4().hex}
+    manifest = {"store": db.value(IDENTITY)}
     with replacing(out, backups=True) as draft, closing(db.open_connection()) as connection:
         draft.touch(0o600)  # It holds the pseudonym keys.
         # No upgrade runs meanwhile. The lock comes before the moment is fixed.
@@ -94,14 +93,14 @@ def _require_store(db: Database) -> None:
 
 
 def _refuse_anothers(db: Database, path: Path) -> None:
-    """A restored store is a new one. It may replace the backup that it came from, and no other."""
+    """A restored store is another one, since it may be a trial while the first goes on."""
     if (manifest := backup_manifest(path)) is None:
         return
-    if "store" not in manifest:
-        ours = _has_all_entries(db, path)
-    elif not (ours := manifest["store"] == db.value(IDENTITY)) and db.revision() != "0001":
-        query = "SELECT true FROM store.restored_backups WHERE backup = %s"
-        ours = db.value(query, [manifest["backup"]])
+    ours = (
+        manifest["store"] == db.value(IDENTITY)
+        if "store" in manifest
+        else _has_all_entries(db, path)
+    )
     if not ours:
         raise InductDBError(
             f"{path} is a backup of another store, and stays. Check INDUCTDB_URL and "
@@ -137,11 +136,6 @@ def restore(db: Database, file: str | Path) -> None:
             with migrating(db, "restore") as migration:
                 _start_afresh(migration, revision)
                 _load(migration.connection, archive, manifest["tables"])
-                migration.advance_to(REVISION)
-                migration.connection.execute("DELETE FROM store.restored_backups")
-                if "backup" in manifest:
-                    query = "INSERT INTO store.restored_backups VALUES (%s)"
-                    migration.connection.execute(query, [manifest["backup"]])
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{file} is not a whole InductDB backup: {error}.") from None
 

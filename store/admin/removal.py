@@ -1,7 +1,6 @@
 """Taking an owner's data out of the store."""
 
 from sqlalchemy import delete, select
-from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import (
@@ -28,15 +27,16 @@ from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD
 from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.removed import note_removed
 from inductdb.store.entities.spaces.kinds import KINDS
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
 from inductdb.store.progress import progress
 
 PARTS = (
-    *(SET_RESPONSES, SET_ROWS, SETS, IMPORTED_MODELS),
+    *(SET_RESPONSES, SET_ROWS, SETS, SET_LABELS, IMPORTED_MODELS),
     *(ITEM_FORMS, SPACES, MEMBERSHIPS, ENTRY_SOURCES),
 )
-OF_A_SET = (PSEUDONYM_KEYS, REMOVED_PARTICIPANTS, SET_LABELS)
+OF_A_SET = (PSEUDONYM_KEYS, REMOVED_PARTICIPANTS)
 READING_ENTRY = """
 SELECT kind, name, owner FROM store.entries JOIN store.entry_sources ON entry_id = id
 WHERE source_id = ANY (%(ids)s) AND id <> ALL (%(ids)s) LIMIT 1
@@ -135,17 +135,15 @@ def remove_participant(
     """Delete one person's responses from all versions of `stimulus_set`. Returns their number.
 
     `participant` is their own id or their pseudonym. Later imports leave them out, unless
-    `allow_return`. With `dry_run` the responses are only counted.
+    `allow_return`, and then what was excluded is so again. With `dry_run` they are only counted.
     """
     with db.transaction(rollback=dry_run):
         ids = owned_versions(db, "set", stimulus_set)
         (who,) = pseudonyms(db, stimulus_set, [participant]).tolist()
+        versions = catalogue.versions(db, "set", stimulus_set)
+        was_removed = note_removed(db, versions, who, allow_return)
         theirs = delete(SET_RESPONSES).filter_by(participant=who)
         deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
-        person = {"set_name": stimulus_set, "participant": who}
-        was_removed = db.execute(delete(REMOVED_PARTICIPANTS).filter_by(**person)).rowcount
         if not (deleted or was_removed):
             raise NotFoundError(f"{stimulus_set} has no responses from {participant!r}.")
-        if not allow_return:
-            db.execute(insert(REMOVED_PARTICIPANTS).values(person))
     return deleted

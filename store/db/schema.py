@@ -160,6 +160,8 @@ SET_RESPONSES = Table(
 # Participants who were removed stay out when a longer export of their study is imported.
 REMOVED_PARTICIPANTS = Table(
     "removed_participants", metadata, key("set_name", Text), key("participant", BigInteger),
+    required("may_return", Boolean, "false"),
+    Column("excluded_ids", ARRAY(Text), server_default=text("'{}'")),  # NULL stands for all.
 )
 IMPORTED_MODELS = Table(
     "imported_models", metadata, serial(), link("entry_id", "entries", index=True),
@@ -186,7 +188,11 @@ LABELS = Table(
     required("inputs", JSONB, "'{}'"), required("outdated", Boolean, "false"),  # See `inputs.py`.
 )
 # The models that each set was scored with, as against those that only share its arguments.
-SET_LABELS = Table("set_labels", metadata, key("set_name", Text), key("label", Text))
+SET_LABELS = Table(
+    "set_labels", metadata,
+    link("entry_id", "entries", primary_key=True), link("label_id", "labels", primary_key=True),
+    key("defaults", Text),  # The parameters that the label leaves out, as a spec has them.
+)
 # The servers that have stood behind each endpoint's name.
 SERVERS = Table(
     "servers", metadata, serial(), required("endpoint", Text), required("digest", Text),
@@ -242,8 +248,5 @@ WORKERS = Table(
     required("offers", ARRAY(Text)), required("alive_until", DateTime(timezone=True)),
 )
 IS_ALIVE = WORKERS.c.alive_until > func.now()
-
-# The backup that this store came from, and so may replace.
-RESTORED_BACKUPS = Table("restored_backups", metadata, key("backup", Text))
 
 # fmt: on

@@ -7,10 +7,10 @@ version in hand lacks, and those that they give later.
 from collections.abc import Sequence
 
 import pandas as pd
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, and_, func, select, update
 
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import SET_RESPONSES
+from inductdb.store.db.schema import SET_RESPONSES, SET_ROWS
 from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.versions import same_rows
@@ -30,6 +30,18 @@ def wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded:
         func.bool_and(SET_RESPONSES.c.excluded == excluded)
     )
     return db.column(query) if people else []
+
+
+def excluded_ids(
+    db: Database, versions: Sequence[Entry], people: list[int]
+) -> dict[int, list[str]]:
+    """For each of the people who has any, the ids of their excluded answers in these versions."""
+    same_row = and_(*(SET_ROWS.c[key] == SET_RESPONSES.c[key] for key in ("entry_id", "position")))
+    query = select(SET_RESPONSES.c.participant, func.array_agg(SET_ROWS.c.id.distinct()))
+    query = query.join(SET_ROWS, same_row).where(
+        _given_by(people, versions), SET_RESPONSES.c.excluded
+    )
+    return dict(db.rows(query.group_by(SET_RESPONSES.c.participant)))
 
 
 def mark_answers(

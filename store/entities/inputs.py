@@ -7,6 +7,7 @@ its own machine has before it reads any score.
 import hashlib
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from psycopg.types.json import Jsonb
@@ -20,7 +21,7 @@ from inductdb.store.entities.servers import local_server
 from inductdb.store.settings import settings
 
 Inputs = dict[str, str]
-"""From `file PATH` to its digest, and from `server ENDPOINT` to that server."""
+"""From `file PATH` or `code PLUG-IN PATH` to a digest, and from `server NAME` to a server."""
 
 CHECKPOINT_FILES = (".json", ".safetensors", ".txt", ".model", ".jinja")
 REMEMBERED_BYTES, SETTLED_SECONDS = 2**20, 2
@@ -77,5 +78,17 @@ def hide_outdated(db: Database) -> None:
 
 
 def _now(db: Database, name: str) -> str | None:
+    """What this machine has for an input, or None if it has nothing."""
     kind, _, where = name.partition(" ")
-    return path_digest(Path(where)) if kind == "file" else local_server(db, where)
+    if kind == "server":
+        return local_server(db, where)
+    return path_digest(Path(where)) if kind == "file" else _code_digest(*where.split(" ", 1))
+
+
+def _code_digest(plug_in: str, relative: str) -> str | None:
+    """Looking for a name without dots imports nothing."""
+    with suppress(ValueError):
+        if plug_in.isidentifier() and (found := find_spec(plug_in)):
+            location = next(iter(found.submodule_search_locations or []), found.origin)
+            return path_digest(Path(location).parent / relative) if location else None
+    return None

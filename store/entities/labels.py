@@ -4,6 +4,7 @@ The answer never depends on what was scored for another set.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -11,25 +12,45 @@ from sqlalchemy import func, select
 from inductdb.store.db.database import Database
 from inductdb.store.db.views import NAMED_IMPORTS
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.entities.inputs import hide_outdated
 from inductdb.store.errors import InputError, listing, unknown
 from inductdb.store.language.names import several
+from inductdb.store.progress import log
 
-CURRENT = """
-SELECT model, imported_id IS NOT NULL OR model IN (
-    SELECT store.short_label(label) FROM store.set_labels WHERE set_name = %s
-) AS own
-FROM store.set_models WHERE entry_id = %s AND current ORDER BY model
+# A model is a set's own if versions of the set that hold all these rows were scored with it, and
+# from the same sources. So no scoring of another set makes it so.
+MODELS_OF_A_SET = """
+WITH asked AS (
+    SELECT store.short_label(l.label) AS model, l.model_id, l.sources,
+        string_agg(DISTINCT defaults, ',') AS defaults, range_agg(s.arguments) AS arguments,
+        range_agg(s.options) AS options, range_agg(s.choices) AS choices
+    FROM store.entries e JOIN store.sets s ON s.entry_id = e.id
+    JOIN store.set_labels USING (entry_id) JOIN store.labels l ON l.id = label_id
+    WHERE e.name = %(name)s GROUP BY 1, 2, 3
+)
+SELECT model, m.current, a.model IS NOT NULL AS asked, coalesce(a.defaults, '') AS defaults,
+    m.current AND CASE WHEN m.compares THEN s.arguments <@ a.arguments AND s.choices <@ a.choices
+        ELSE s.arguments + s.options <@ a.arguments + a.options END IS TRUE AS own
+FROM store.named_models m LEFT JOIN asked a USING (model, model_id, sources), store.sets s
+WHERE s.entry_id = %(entry)s
+UNION ALL
+SELECT model, true, true, '', true FROM store.named_imports WHERE entry_id = %(entry)s AND current
+ORDER BY model
+"""
+SCORED_WITHOUT = """
+SELECT label, ARRAY(
+    SELECT DISTINCT name || '@' || version FROM store.entries e
+    JOIN store.set_labels ON entry_id = e.id JOIN store.labels asked ON asked.id = label_id
+    WHERE (asked.label, asked.model_id) = (l.label, l.model_id)
+)
+FROM store.named_models JOIN store.labels l USING (id) WHERE current AND %s = ANY (lacking)
 """
 
 
-def note_scored(db: Database, set_names: Sequence[str], label: str) -> None:
-    """Record that someone asked for a model's scores on these sets."""
-    db.execute(
-        "INSERT INTO store.set_labels SELECT unnest(%s::text[]), %s ON CONFLICT DO NOTHING",
-        [list(set_names), label],
-    )
+def scored_without(db: Database, kind: str) -> dict[str, list[str]]:
+    """The current labels that would read an entry of this kind, were there one, and their sets."""
+    return dict(db.rows(SCORED_WITHOUT, [kind]))
 
 
 def short_label(db: Database, label: str) -> str:
@@ -49,28 +70,36 @@ def current_models(
     With `borrowed`, "all" takes in those that were asked only for other sets.
     """
     hide_outdated(db)
-    labels = dict(db.rows(CURRENT, [entry.name, entry.id]))
-    own = [label for label in labels if labels[label]]
-    chosen = [_meant(db, name, list(labels), own) for name in several(wanted)]
-    return list(dict.fromkeys(chosen)) or (list(labels) if borrowed else own)
+    models = db.rows(MODELS_OF_A_SET, {"name": entry.name, "entry": entry.id})
+    current = list(dict.fromkeys(model.model for model in models if model.current))
+    own = {model.model: model.defaults for model in models if model.own}
+    if several(wanted):
+        return list(dict.fromkeys(_meant(db, name, current, own) for name in several(wanted)))
+    if borrowed:
+        return current
+    if lapsed := sorted({model.model for model in models if model.asked} - own.keys()):
+        log.info("Left out of %s until it is scored again: %s.", entry.name, listing(lapsed))
+    return list(own)
 
 
-def _meant(db: Database, name: str, labels: list[str], own: list[str]) -> str:
-    """The label itself, or what `score` would take the name for.
+def _meant(db: Database, name: str, current: list[str], own: dict[str, str]) -> str:
+    """Among the set's own models, the shortest label that has all the name's parts.
 
-    Failing that, it is the shortest label that has those parts, among the set's own models.
+    Only if there is none may it be the very label of a model that was asked for another set.
     """
-    for label in (name, f"imported:{name}", f"fitted:fit={name}"):
-        if label in own or (label in labels and (label != name or "space=" in name)):
+    for label in (f"imported:{name}", f"fitted:fit={name}"):
+        if label in own:
             return label
-    kind, colon, rest = name.partition(":")
+    if name in own:
+        return name
+    kind, _, rest = name.partition(":")
     for stored, model_kind in (("fit", "fitted"), ("network", "isc-ci")):
         if catalogue.lookup(db, stored, kind):
-            name = f"{model_kind}:{stored}={kind}{',' * bool(colon)}{rest}"
+            name = f"{model_kind}:{stored}={kind},{rest}".rstrip(",")
     parts = _parts(short_label(db, name))
     space = f"space={catalogue.default_name(db, 'space')}"
-    fitting = [label for label in own if parts <= _parts(label)]
-    fitting = fitting or [label for label in labels if _parts(label) in (parts, parts | {space})]
+    fitting = [label for label in own if parts <= _parts(label) | _parts(f":{own[label]}")]
+    fitting = fitting or [label for label in current if _parts(label) in (parts, parts | {space})]
     if not fitting:
         raise unknown("scored model", name, own, "`inductdb score` adds one.")
     fitting = [label for label in fitting if space in _parts(label)] or fitting
@@ -81,9 +110,15 @@ def _meant(db: Database, name: str, labels: list[str], own: list[str]) -> str:
 
 
 def _parts(label: str) -> set[str]:
+    """The kind and each `key=value`, with numbers and folders written in one way."""
     kind, _, rest = label.partition(":")
-    pairs = [[side.strip() for side in part.split("=", 1)] for part in rest.split(",") if part]
-    for pair in pairs:
-        if pair[0] == "model" and pair[-1] and Path(pair[-1]).is_dir():
-            pair[-1] = str(Path(pair[-1]).resolve())
-    return {kind.strip(), *map("=".join, pairs)}
+    parts = {kind.strip()}
+    for part in filter(None, rest.split(",")):
+        key, _, value = map(str.strip, part.partition("="))
+        if key == "model" and value and Path(value).is_dir():
+            value = str(Path(value).resolve())
+        elif key not in HOW_TO_ADD:  # A space may be called 1.0, and another 1.
+            with suppress(ValueError):
+                value = repr(float(value))
+        parts.add(f"{key}={value}")
+    return parts

@@ -1,5 +1,6 @@
 """Models as the store knows them: a fingerprint, and the labels that have meant it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from psycopg.types.json import Jsonb
@@ -7,8 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import LABELS, MODELS
+from inductdb.store.db.schema import LABELS, MODELS, SET_LABELS
 from inductdb.store.db.views import NAMED_MODELS
+from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.inputs import Inputs
 
 
@@ -19,6 +21,8 @@ class ModelRecord:
     label: str
     spec: str
     """The label with every version pinned, from which any worker builds the same model."""
+    defaults: str
+    """The parameters that the label leaves out, as in `alpha=0.5,direction=forward`."""
     sources: list[int]
     pinned: list[int]
     lacking: list[str]
@@ -29,8 +33,11 @@ class ModelRecord:
     fitted_on: list[str]
 
 
-def register(db: Database, model: ModelRecord) -> int:
-    """Make this the meaning of its label, and return the model's id. Hold the planning lock."""
+def register(db: Database, model: ModelRecord, sets: Sequence[Entry]) -> int:
+    """Make this the meaning of its label, and a model of these sets. Hold the planning lock.
+
+    Returns the model's id.
+    """
     model_id: int | None = db.value(
         select(MODELS.c.id).filter_by(fingerprint=model.fingerprint, retired=False)
     )
@@ -45,9 +52,12 @@ def register(db: Database, model: ModelRecord) -> int:
         "inputs": Jsonb(model.inputs),
     }
     is_current = LABELS.c.id.in_(select(NAMED_MODELS.c.id).where(NAMED_MODELS.c.current))
-    if not db.rows(select(LABELS.c.id).filter_by(**meaning).where(is_current)):
+    label_id = db.value(select(LABELS.c.id).filter_by(**meaning).where(is_current))
+    if label_id is None:
         reads = {"sources": model.sources, "pinned": model.pinned, "lacking": model.lacking}
-        db.execute(insert(LABELS).values(meaning | reads))
+        label_id = db.value(insert(LABELS).values(meaning | reads).returning(LABELS.c.id))
+    asked = [{"entry_id": s.id, "label_id": label_id, "defaults": model.defaults} for s in sets]
+    db.execute(insert(SET_LABELS).values(asked).on_conflict_do_nothing())
     return model_id
 
 

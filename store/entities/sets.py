@@ -20,13 +20,9 @@ from inductdb.store.entities import catalogue
 from inductdb.store.entities.arguments import intern_arguments, intern_choices, read_arguments
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.codec import encode
+from inductdb.store.entities.imported import carry_scores, imported_models
 from inductdb.store.entities.summary import Summary
-from inductdb.store.entities.versions import (
-    carry_responses,
-    carry_scores,
-    imported_models,
-    same_rows,
-)
+from inductdb.store.entities.versions import carry_responses, same_rows
 from inductdb.store.formats.writer import json_records
 from inductdb.store.language.arguments import Arguments, Placed
 from inductdb.store.language.names import several

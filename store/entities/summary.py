@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from inductdb.store.entities.catalogue import Entry
 
+RESCORE = "Scores from before this are now in `score_history`. `inductdb score` renews them."
+
 
 @dataclass
 class Summary:

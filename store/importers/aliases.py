@@ -6,7 +6,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.storing import add_space
-from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.summary import RESCORE, Summary
 from inductdb.store.entities.taxonomies import all_categories
 from inductdb.store.errors import listing
 from inductdb.store.formats.reader import Source, read_table
@@ -14,7 +14,6 @@ from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
 FORMS = ("alias", "plural", "display")
-RESCORE = "Scores from before this are now in `score_history`. `inductdb score` renews them."
 
 
 @progress("Importing")

@@ -13,20 +13,15 @@ from inductdb.store.db.bulk import content_digest, copy_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import MEMBERSHIPS
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.labels import scored_without
+from inductdb.store.entities.summary import RESCORE, Summary
 from inductdb.store.entities.taxonomies import contents_of
 from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.aliases import RESCORE
 from inductdb.store.importers.norms import ITEM_HEADERS, REMARKS
 from inductdb.store.language.names import singulars
 from inductdb.store.progress import progress
-
-SCORED_WITHOUT = """
-SELECT true FROM store.named_models JOIN store.labels USING (id)
-WHERE current AND 'taxonomy' = ANY (lacking) LIMIT 1
-"""
 
 
 @progress("Importing")
@@ -46,7 +41,7 @@ def import_categories(
         raise InputError(f"{table.source} puts a category inside itself: {circle}.") from None
     with db.transaction(rollback=dry_run):
         digest = content_digest(memberships)
-        scored_without = db.value(SCORED_WITHOUT)
+        without_one = scored_without(db, "taxonomy")
         entry, new = catalogue.add(db, "taxonomy", name, digest, table.provenance)
         if new:
             copy_frame(db, MEMBERSHIPS, memberships.assign(entry_id=entry.id))
@@ -57,7 +52,8 @@ def import_categories(
     }
     left_out = {f"other columns ({', '.join(ignored)})": len(ignored)}
     notes = [f"The levels are: {', '.join(table.headers[level] for level in levels)}."]
-    notes += [RESCORE] * (new and bool(entry.version > 1 or scored_without))
+    if new and (entry.version > 1 or without_one):
+        notes.append(RESCORE)
     return Summary(entry, new, stored, left_out, notes, dry_run)
 
 

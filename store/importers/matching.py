@@ -1,77 +1,23 @@
 """Finding the version of a stored set, and the rows of it, that a file's rows refer to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inductdb.store import limits
-from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.sets import MARK, MARK_COLUMN, arguments_of, stimuli_mark
+from inductdb.store.entities.sets import MARK, MARK_COLUMN
 from inductdb.store.errors import InputError
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.stated import agrees, doubts, spellings, stated_arguments
-from inductdb.store.language.arguments import Placed
-
-ROWS = """
-SELECT id, coalesce(argument_id, -choice_id) AS shows,
-    coalesce((SELECT cardinality(arguments) FROM store.choice_lists WHERE id = choice_id), 0)
-        AS options
-FROM store.set_rows WHERE entry_id = %s ORDER BY position
-"""
-
-
-@dataclass
-class SetIndex:
-    """The rows of one version of a set, by position."""
-
-    db: Database
-    entry: Entry
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        return frame(self.db, ROWS, [self.entry.id])
-
-    @cached_property
-    def ids(self) -> pd.Index:
-        return pd.Index(self.rows["id"])
-
-    @cached_property
-    def options(self) -> NDArray[np.int64]:
-        """For each position, the number of options: 0 where the row is no choice."""
-        return np.asarray(self.rows["options"])
-
-    @cached_property
-    def shown(self) -> Placed:
-        return arguments_of(self.db, self.entry)
-
-    @cached_property
-    def mark(self) -> str | None:
-        """What an experiment on this version writes beside its answers."""
-        return stimuli_mark(self.shown) if len(self.ids) <= limits.DESIGNED_ROWS else None
-
-    def positions(self, ids: pd.Series) -> NDArray[np.int64]:
-        """The position of each id, or -1. Case, and a 7.0 for a 7, count only where they must."""
-        codes, distinct = ids.factorize()
-        found = self.ids.get_indexer(distinct)
-        if (found < 0).any():
-            loose = pd.Series(range(len(self.ids)), self.ids.str.lower())
-            loose = loose[~loose.index.duplicated(keep=False)]
-            typed = distinct.str.lower().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
-            found = np.where(found < 0, loose.reindex(typed, fill_value=-1), found)
-        return np.asarray(found[codes], np.int64)
-
-    def changed_from(self, other: "SetIndex") -> NDArray[np.int64]:
-        """For each position, where the other version has its id with another argument, or -1."""
-        theirs = other.ids.get_indexer(self.ids)
-        differs = other.rows["shows"].to_numpy()[theirs] != self.rows["shows"].to_numpy()
-        return np.where(differs, theirs, -1)
+from inductdb.store.importers.set_index import SetIndex
+from inductdb.store.importers.stated import Doubt, agrees, doubts, spellings, stated_arguments
 
 
 @dataclass
@@ -86,14 +32,16 @@ class Match:
     """Whether an exported experiment has said what it showed."""
 
     def refuse_ambiguous(self, positions: NDArray[np.int64]) -> None:
+        """Raise if the id at one of these positions is another argument in a rival."""
         for rival in self.rivals:
-            changed = positions[self.index.changed_from(rival)[positions] >= 0]
-            if len(changed):
-                ours, theirs = self.index.entry.pinned_name, rival.entry.pinned_name
+            theirs = self.index.changed_from(rival)[positions]
+            if (theirs >= 0).any():
+                first, name = (theirs >= 0).argmax(), rival.entry.name
                 raise InputError(
-                    f"{self.table.source} does not say which version of {rival.entry.name} it is "
-                    f"about, and the id {self.index.ids[changed[0]]!r} is another argument in "
-                    f"{theirs} than in {ours}. Name the version that was used, as in --set {ours}."
+                    f"{self.table.source} does not say which version of {name} it is about. "
+                    f"The id {self.index.ids[positions[first]]!r} is "
+                    f"{rival.written(theirs[first])}, but {self.index.written(positions[first])}. "
+                    f"Name the version that was used, with --set {name}@VERSION."
                 )
 
 
@@ -129,48 +77,77 @@ class Versions:
                 )
             yield Match(part, index, marked=True)
 
+    def by_id_alone(self, table: Table, ids: int | None) -> Match:
+        """The named or newest version, whatever the file states."""
+        return Match(table, self._holding([self.named], table, ids, wide=True)[0])
+
     def by_arguments(self, table: Table, ids: int | None, strict: bool) -> Match:
         """The newest version that has the file's ids, with the arguments that the file states.
 
-        Unless `strict`, words that the set has never had, such as whole sentences, are ignored.
+        `strict` is for predictions. Responses may be wide, and may state whole sentences.
         """
-        candidates = [self.named] if self.pinned else list(self.indexes.values())
+        allowed = [self.named] if self.pinned else list(self.indexes.values())
+        candidates = self._holding(allowed, table, ids, wide=not strict)
         if ids is None or (stated := stated_arguments(table)) is None:
-            return Match(table, candidates[0], candidates[1:])
+            return Match(table, candidates[0], [i for i in allowed if i is not candidates[0]])
+        places = stated.places
         if strict and (column := table.find("option")) is not None:
-            own = np.nan_to_num(table.numbers(column))[stated.places["row"]]
-            stated.places["option"] = stated.places["option"].where(
-                stated.places["option"] > 0, own
-            )
-        used = pd.Series(table.text(ids).unique()).loc[lambda cells: cells != ""]
-        candidates = [i for i in candidates if (i.positions(used) >= 0).all()] or candidates[:1]
+            numbered = np.nan_to_num(table.numbers(column))[places["row"]]
+            places["option"] = places["option"].where(places["option"] > 0, numbered)
+
         exact: list[SetIndex] = []
         fitting: list[SetIndex] = []
         conflicts = []
         for index in candidates:
-            positions = index.positions(table.text(ids))[stated.places["row"]]
-            into: list[SetIndex] | None = exact
-            for doubt in doubts(stated, positions, index.shown):
-                into = fitting
-                if not agrees(doubt, bool if strict else self._is_familiar):
-                    conflicts.append(doubt)
-                    into = None
-                    break
-            if into is not None:
-                into.append(index)
+            positions = index.positions(table.text(ids))[places["row"]]
+            found = doubts(stated, positions, index.shown)
+            if (first := next(found, None)) is None:
+                exact.append(index)
+                continue
+            known = None if strict else self._spellings
+            if wrong := next((d for d in chain([first], found) if not agrees(d, known)), None):
+                conflicts.append(wrong)
+            else:
+                fitting.append(index)
         if not (best := exact or fitting):
-            doubt, where = conflicts[0], candidates[0].entry.pinned_name
-            problem = (
-                f"in {where} this id is {doubt.stored[-1]}, and the row states another argument"
-            )
-            table.fail(doubt.row, ids, f"{problem}. Check --set and the ids")
+            _refuse_conflict(table, ids, candidates[0], conflicts[0])
         return Match(table, best[0], best[1:])
 
-    def _is_familiar(self, names: Sequence[str]) -> bool:
-        return all(not spellings(name).isdisjoint(self._words) for name in names)
+    def _holding(
+        self, allowed: list[SetIndex], table: Table, ids: int | None, wide: bool
+    ) -> list[SetIndex]:
+        """Those of the versions that have every id of the file which any version has."""
+        if len(self.indexes) == 1:
+            return allowed
+        used = pd.Series(table.text(ids).unique())
+        has = {id: index.positions(used) >= 0 for id, index in self.indexes.items()}
+        if wide and not any(found.any() for found in has.values()):
+            answered = [h for c, h in enumerate(table.headers) if (table.text(c) != "").any()]
+            used = pd.Series(answered)
+            has = {id: index.questions(answered) >= 0 for id, index in self.indexes.items()}
+        needed = np.any(list(has.values()), axis=0)
+        if holding := [index for index in allowed if has[index.entry.id][needed].all()]:
+            return holding
+        lacking = (needed & ~has[allowed[0].entry.id]).argmax()
+        other = next(index for id, index in self.indexes.items() if has[id][lacking])
+        raise InputError(
+            f"{table.source} has the id {used[lacking]!r}, which is in {other.entry.pinned_name} "
+            f"but not in {allowed[0].entry.pinned_name}. Check --set, or split the file by version."
+        )
 
     @cached_property
-    def _words(self) -> set[str]:
+    def _spellings(self) -> set[str]:
+        """Of every name and property in any version."""
         every = [index.shown.arguments for index in self.indexes.values()]
         names = {name for arguments in every for name in arguments.names + arguments.properties}
         return {spelling for name in names for spelling in spellings(name)}
+
+
+def _refuse_conflict(table: Table, ids: int, index: SetIndex, doubt: Doubt) -> NoReturn:
+    table.fail(
+        doubt.row,
+        ids,
+        f"in {index.entry.pinned_name} this id is {doubt.stored}, and the row states another "
+        "argument. Check --set and the ids, or rename the columns of premises, conclusion and "
+        "property if they hold something else",
+    )

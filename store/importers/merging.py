@@ -3,24 +3,27 @@
 import numpy as np
 import pandas as pd
 
+from inductdb.store.arrays import Mask
 from inductdb.store.db.bulk import copy_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES
 from inductdb.store.entities import exclusions
+from inductdb.store.entities.removed import excluded_at_removal
 from inductdb.store.entities.responses import RESPONSE_TYPES, stored_responses
 from inductdb.store.entities.versions import carry_responses, same_rows
 from inductdb.store.errors import InputError
-from inductdb.store.importers.matching import SetIndex, Versions
+from inductdb.store.importers.matching import Versions
+from inductdb.store.importers.set_index import SetIndex
 
 KEY = ["position", "participant", "repeat"]
 
 
 def add_responses(
-    db: Database, versions: Versions, index: SetIndex, given: pd.DataFrame
-) -> tuple[pd.DataFrame, int]:
+    db: Database, versions: Versions, index: SetIndex, given: pd.DataFrame, reattach: bool
+) -> tuple[pd.DataFrame, list[bool]]:
     """Store what is new, in one version and the later ones that have the same rows.
 
-    Returns the new responses, and the number of stored ones whose exclusion changed.
+    Returns the new responses, and the new `excluded` of each stored one whose mark changed.
     """
     entry, later = index.entry, versions.after(index.entry)
     people = given["participant"].unique().tolist()
@@ -29,7 +32,10 @@ def add_responses(
         with same_rows(db, entry, later):
             carry_responses(db, entry, people)
     new, marked = _compared(index, given, stored_responses(db, entry.id, people))
-    new["excluded"] = new["excluded"].fillna(new["participant"].isin(excluded)).astype(bool)
+    inherited = new["participant"].isin(excluded) | _excluded_before(
+        db, versions, index, new, reattach
+    )
+    new["excluded"] = new["excluded"].fillna(inherited).astype(bool)
     columns = {name: new[name].to_numpy(kind) for name, kind in RESPONSE_TYPES.items()}
     entry_ids = {"entry_id": np.full(len(new), entry.id, np.int32)}
     copy_numbers(db, SET_RESPONSES, entry_ids | columns)
@@ -42,7 +48,25 @@ def add_responses(
     back = set(marked["participant"][~marked["excluded"]]).intersection(excluded)
     exclusions.mark_people(db, entry, versions.entries, list(out), excluded=True)
     exclusions.mark_people(db, entry, versions.entries, list(back), excluded=False)
-    return new, len(marked)
+    return new, marked["excluded"].tolist()
+
+
+def _excluded_before(
+    db: Database, versions: Versions, index: SetIndex, new: pd.DataFrame, reattach: bool
+) -> Mask:
+    """Which answers replace excluded ones: of a row's old wording, or of a removed person."""
+    people = new["participant"].unique().tolist()
+    before = excluded_at_removal(db, index.entry.name)
+    if reattach:
+        before = before | exclusions.excluded_ids(db, versions.entries, people)
+    found = np.zeros(len(new), bool)
+    for person, theirs in new[new["participant"].isin(list(before))].groupby("participant"):
+        ids = before[person]
+        rows = (
+            theirs.index if ids is None else theirs.index[index.ids[theirs["position"]].isin(ids)]
+        )
+        found[new.index.get_indexer(rows)] = True
+    return found
 
 
 def _compared(
@@ -66,7 +90,8 @@ def _compared(
         )
     # An answer without a mark leaves the stored one. Of files that disagree, any excludes.
     firsts = both.assign(excluded=repeats["excluded"].transform("max"))[repeats.cumcount() == 0]
-    new = pd.concat([given[~again], firsts[firsts["file"] >= 0].drop(columns="was")])
+    unstored = firsts[firsts["file"] >= 0].drop(columns="was")
+    new = pd.concat([given[~again], unstored], ignore_index=True)
     old = firsts[(firsts["file"] < 0) & firsts["excluded"].notna()]
     old = old.astype({"excluded": bool, "was": bool})
     return new, old[old["excluded"] != old["was"]]

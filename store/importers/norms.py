@@ -8,12 +8,14 @@ import pandas as pd
 from inductdb.store import limits
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.norms import NormsSpace
 from inductdb.store.entities.spaces.storing import add_matrix, add_space
-from inductdb.store.entities.summary import Summary
+from inductdb.store.entities.summary import RESCORE, Summary
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.aliases import RESCORE, read_aliases
+from inductdb.store.importers.aliases import read_aliases
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
@@ -43,12 +45,7 @@ def import_norms(
     matrix, left_out = wide(table) if table.find("feature") is None else (_long(table), {})
     gaps = int(matrix.isna().to_numpy().sum())
     values = matrix.fillna(0).to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
-    before = catalogue.lookup(db, "space", name)
-    typed = {"scale": scale, "threshold": threshold}
-    given = {key: value for key, value in typed.items() if value is not None}
-    if before:  # A threshold is on its scale, so it lapses when another scale is given.
-        kept = before.details.get("given", {})
-        given = (kept if given.get("scale") in (None, kept.get("scale")) else {}) | given
+    given = _settings(db, name, float(values.max()), scale, threshold)
     scale = float(given.get("scale", values.max()))
     threshold = float(given.get("threshold", scale / 2))
     details = table.provenance | {"given": given}
@@ -65,6 +62,34 @@ def import_norms(
         notes.append(RESCORE)
     stored = {"items": len(matrix), "features": matrix.shape[1]}
     return Summary(entry, new, stored, left_out, notes, dry_run)
+
+
+def _settings(
+    db: Database, name: str, largest: float, scale: float | None, threshold: float | None
+) -> dict[str, float]:
+    """The `scale` and `threshold` that were given, now or for the version before."""
+    typed = {"scale": scale, "threshold": threshold}
+    given = {key: value for key, value in typed.items() if value is not None}
+    if len(given) == 2 or not catalogue.lookup(db, "space", name):
+        return given
+    if not isinstance(before := open_space(db, name), NormsSpace):
+        return given
+    was_largest = float(before.values(before.items()).max())
+    kept = dict(before.entry.details.get("given", {}))
+    if before.scale != was_largest:  # Format 0001 did not record what was given.
+        kept["scale"] = before.scale
+    if before.threshold != before.scale / 2:
+        kept["threshold"] = before.threshold
+    if scale is not None:  # A threshold is on its scale, so it lapses with that.
+        return (kept if scale == before.scale else {}) | given
+    same_unit = was_largest / 2 < largest <= max(was_largest, before.scale)
+    if not same_unit and kept.keys() - given.keys():
+        raise InputError(
+            f"{before.entry.pinned_name} has the scale {before.scale:g} and the threshold "
+            f"{before.threshold:g}, but the largest value has gone from {was_largest:g} to "
+            f"{largest:g}. Give --scale, to say whether the unit is the same."
+        )
+    return kept | given
 
 
 def check_size(table: Table, rows: int, columns: int) -> None:

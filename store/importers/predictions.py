@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.codec import FIELDS, encode
+from inductdb.store.entities.imported import imported_models, merge_scores
 from inductdb.store.entities.summary import Summary
-from inductdb.store.entities.versions import carry_scores, imported_models, same_rows, store_scores
+from inductdb.store.entities.versions import later_positions
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
@@ -16,7 +17,8 @@ from inductdb.store.importers.argument_columns import (
     argument_columns,
     read_argument_columns,
 )
-from inductdb.store.importers.matching import Match, SetIndex, Versions
+from inductdb.store.importers.matching import Match, Versions
+from inductdb.store.importers.set_index import SetIndex
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
@@ -44,18 +46,25 @@ def import_predictions(
         entry, spelt = match.index.entry, imported_models(db, versions.entries)
         summary = Summary(entry, False, {}, dry_run=dry_run)
         models, others = _models(table)
+        moves = [(later, later_positions(db, entry, later)) for later in versions.after(entry)]
         for column in models:
             header = table.headers[column]
             name = spelt.get(fold(header), header)
             scores = pd.DataFrame({"position": positions, "option": options})
-            scores = scores.assign(score=table.numbers(column)).dropna()
-            summary.stored[f"scores of {header}"] = len(scores)
-            summary.changed |= store_scores(db, entry, name, scores)
-            if summary.changed and table.find("id") is not None:
+            scores["score"] = table.numbers(column)
+            changed, kept = merge_scores(db, entry, name, scores)
+            summary.changed |= changed
+            summary.stored[f"scores of {header}"] = int(scores["score"].count())
+            if kept:
+                summary.notes.append(
+                    f"{header} keeps {kept:,} scores on rows that this file lacks."
+                )
+            if changed and table.find("id") is not None:
                 match.refuse_ambiguous(positions)
-            for later in versions.after(entry):
-                with same_rows(db, later, [entry, later]):
-                    summary.changed |= carry_scores(db, later, [entry, later], name)
+            for later, moved in moves:
+                there = scores[scores["position"].isin(moved.index)]
+                there["position"] = there["position"].map(moved)
+                summary.changed |= merge_scores(db, later, name, there)[0]
     summary.left_out[f"other columns ({listing(others)})"] = len(others)
     return summary
 

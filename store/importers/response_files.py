@@ -11,8 +11,8 @@ import pandas as pd
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.matching import SetIndex
 from inductdb.store.importers.norms import TOTALS
+from inductdb.store.importers.set_index import SetIndex
 from inductdb.store.language.names import fold
 
 PARTICIPANTS = (
@@ -24,6 +24,8 @@ VALUES = ("value", "response", "rating", "choice")
 PSYCHOPY_VALUE = re.compile(r".+\.(response|rating|keys)", re.IGNORECASE)
 QUALTRICS_TESTS = ("survey preview", "survey test", "spam", "imported spam")
 QUALTRICS_TEST_CODES = ("1", "2", "8", "9", "12")
+EXPERIMENT_COLUMNS = {"participant", "id", "value", "rt"}
+"""What the page of `export experiment` saves."""
 YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
 
 
@@ -93,11 +95,9 @@ class ResponseFile:
         return pd.concat(answers)
 
     def _questions(self) -> dict[int, int]:
-        """The columns that are named for a stimulus, with its position. Sliders end as in `_1`."""
+        """The columns that are named for a stimulus, with its position."""
         headers = pd.Series(self.table.headers)
-        exact = self.index.positions(headers)
-        sliders = self.index.positions(headers.str.replace(r" ?[_ ]\d+$", "", regex=True))
-        found = np.where(exact >= 0, exact, sliders)
+        found = self.index.questions(self.table.headers)
         twice = pd.Series(found).duplicated(keep=False) & (found >= 0)
         if twice.any():
             raise InputError(
@@ -144,6 +144,8 @@ class ResponseFile:
         flags = table.mapped(flag, _code)
         blank = flags.isin(MISSING.to_pylist())  # That lifts no exclusion: it takes a "false".
         table.refuse(~flags.isin(YES + NO) & ~blank, flag or 0, "{} is neither true nor false")
+        if not layout.exclude and set(table.keys) >= EXPERIMENT_COLUMNS:
+            blank |= flags.isin(NO)  # There it only says that the attention checks were passed.
         return people.assign(excluded=flags.isin(YES).astype("boolean").mask(blank))
 
     def _answers(self, column: int, positions: np.ndarray, people: pd.DataFrame) -> pd.DataFrame:

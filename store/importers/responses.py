@@ -9,19 +9,19 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import select
 
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import REMOVED_PARTICIPANTS
 from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.removed import barred, note_returned
 from inductdb.store.entities.responses import stored_responses
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import header_key
-from inductdb.store.importers.matching import Match, SetIndex, Versions
+from inductdb.store.importers.matching import Match, Versions
 from inductdb.store.importers.merging import KEY, add_responses
 from inductdb.store.importers.response_files import PARTICIPANTS, Layout, ResponseFile, data_rows
+from inductdb.store.importers.set_index import SetIndex
 from inductdb.store.progress import progress
 
 ANSWER = [*KEY, "value"]
@@ -64,26 +64,28 @@ def import_responses(
         matches: list[Match] = []
         for source in sources if isinstance(sources, list) else [sources]:
             table = data_rows(read_table(source, anchors, sheet), layout, left_out)
-            if reattach:
-                matches.append(Match(table, versions.named))
-            else:
-                matches += versions.by_mark(table, layout.stimulus_column(table))
+            ids = layout.stimulus_column(table)
+            matches += (
+                [versions.by_id_alone(table, ids)] if reattach else versions.by_mark(table, ids)
+            )
         given = _read(matches, layout, left_out)
         given = _keyed(db, versions.named.entry.name, given)
-        removed = given["participant"].isin(_removed(db, versions.named.entry.name))
+        removed = given["participant"].isin(barred(db, versions.named.entry.name))
         left_out["responses of removed participants"] = int(removed.sum())
         given = given[~removed]
         behind = 0
         if len(versions.entries) > 1 and not reattach:
             given, behind = _placed(db, versions, matches, given)
         added = [
-            add_responses(db, versions, versions.indexes[entry_id], part)
+            add_responses(db, versions, versions.indexes[entry_id], part, reattach)
             for entry_id, part in given.groupby("entry")
         ]
+        note_returned(db, versions.named.entry.name, given["participant"].unique().tolist())
     new = pd.concat([responses for responses, _ in added] or [given])
     left_out["responses to rows that have changed since (see --reattach)"] = behind
     left_out["responses that are stored already"] = len(given) - len(new) - behind
-    summary = _summary(versions, matches, new, sum(flagged for _, flagged in added))
+    marks = [mark for _, changed in added for mark in changed]
+    summary = _summary(versions, matches, new, marks)
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)
 
 
@@ -110,10 +112,6 @@ def _keyed(db: Database, set_name: str, responses: pd.DataFrame) -> pd.DataFrame
     # Within one file, a participant's further answers to a stimulus are repeats.
     first = np.diff([cell[order], responses["file"].to_numpy()[order]], prepend=-1).any(axis=0)
     return responses.take(order).assign(repeat=places - np.maximum.accumulate(places * first))
-
-
-def _removed(db: Database, set_name: str) -> list[int]:
-    return db.column(select(REMOVED_PARTICIPANTS.c.participant).filter_by(set_name=set_name))
 
 
 def _placed(
@@ -151,14 +149,20 @@ def _placed(
     return given, moved
 
 
-def _summary(versions: Versions, matches: list[Match], new: pd.DataFrame, flagged: int) -> Summary:
+def _summary(
+    versions: Versions, matches: list[Match], new: pd.DataFrame, marks: list[bool]
+) -> Summary:
     included, notes = new[~new["excluded"].astype(bool)], []
     stored = {
         "responses": len(included),
         "participants": included["participant"].nunique(),
         "excluded responses": len(new) - len(included),
-        "changed exclusions": flagged,
+        "changed exclusions": len(marks),
     }
+    if lifted := marks.count(False):
+        notes.append(
+            f"{lifted:,} responses are no longer excluded, as the file says false for them."
+        )
     for entry_id, values in included.groupby("entry"):
         index = versions.indexes[entry_id]
         notes.append(
@@ -169,4 +173,4 @@ def _summary(versions: Versions, matches: list[Match], new: pd.DataFrame, flagge
         if versions.after(index.entry):
             notes.append(f"That is not the newest version: analyse {index.entry.pinned_name}.")
     entry = max((match.index.entry for match in matches), key=lambda entry: entry.version)
-    return Summary(entry, bool(len(new) or flagged), stored, notes=notes)
+    return Summary(entry, bool(len(new) or marks), stored, notes=notes)

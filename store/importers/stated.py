@@ -1,6 +1,7 @@
 """Checking the arguments that a file states, beside its ids, against those of a stored set."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -15,7 +16,7 @@ from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
 from inductdb.store.importers.argument_columns import MOST_OPTIONS, premise_lists
 from inductdb.store.language.arguments import NAME_LISTS, Argument, Arguments, Placed
-from inductdb.store.language.names import fold, singulars
+from inductdb.store.language.names import fold, singulars, without_sense
 
 PARTS = ["premises", "conclusion", "property"]
 NOTHING = {*MISSING.to_pylist(), "-", "\u2013", "\u2014"}
@@ -27,10 +28,10 @@ class Doubt:
 
     row: int
     stated: Argument
-    stored: list[Argument]
-    """What the set has there: one argument, or all the options of a choice."""
+    stored: Argument
+    """What the set has there. For a choice, it is one of the options."""
     fitting: list[Argument]
-    """Those of them that have the option's number, if the file gives one."""
+    """All that it may be about: for a choice, each option, unless the file numbers one."""
 
 
 def stated_arguments(table: Table) -> Placed | None:
@@ -91,25 +92,49 @@ def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]
     for _, group in groupby(pairs, lambda pair: pair[0].statement):
         places, said, stored = zip(*group, strict=True)
         fitting = [argument for place, argument in zip(places, stored, strict=True) if place.fits]
-        yield Doubt(places[0].row, said[0], list(stored), fitting)
+        yield Doubt(places[0].row, said[0], (fitting or stored)[0], fitting)
 
 
-def agrees(doubt: Doubt, counts: Callable[[Sequence[str]], bool]) -> bool:
+def agrees(doubt: Doubt, known: set[str] | None = None) -> bool:
     """Whether a statement is the stored argument in other spellings.
 
-    A part of it is ignored unless it `counts`.
+    Given the spellings that are `known` to the set, other text may also be what a participant saw,
+    such as a sentence or an image's name, as long as it mentions the right things.
     """
-    stated = {
-        n: names for n, names in enumerate(_parts(doubt.stated)) if any(names) and counts(names)
-    }
-    return not stated or any(
-        all(_same_names(names, _parts(stored)[n]) for n, names in stated.items())
+    said = doubt.stated
+    return any(
+        _names_agree(said.premises, stored.premises, known)
+        and _names_agree([said.conclusion], [stored.conclusion], known)
+        and _properties_agree(said.property, stored.property, known)
         for stored in doubt.fitting
     )
 
 
-def _parts(argument: Argument) -> list[Sequence[str]]:
-    return [argument.premises, [argument.conclusion], [argument.property]]
+def _names_agree(said: Sequence[str], stored: Sequence[str], known: set[str] | None) -> bool:
+    if not any(said) or _same_names(said, stored):
+        return True
+    if known is None or all(spellings(text) & known for text in said):
+        return False
+    if not any(character.isalpha() for text in said for character in text):
+        return True  # A code, such as the number of premises.
+    is_sentence = any(len(text.split()) > 2 for text in said)
+    nothing_else = all(any(_mentions(text, name) for name in stored) for text in said)
+    return all(_mentions(" ".join(said), name) for name in stored) and (is_sentence or nothing_else)
+
+
+def _properties_agree(said: str, stored: str, known: set[str] | None) -> bool:
+    if not said or spellings(said) & spellings(stored):
+        return True
+    if known is None or spellings(said) & known:
+        return False
+    # A blank one is shown in any words, and the verb of another agrees with its subject.
+    return not stored or not any(map(str.isalpha, said)) or _mentions(said, stored.split()[-1])
+
+
+def _mentions(text: str, name: str) -> bool:
+    present = {spelling for word in re.findall(r"\w+", text) for spelling in spellings(word)}
+    words = re.findall(r"\w+", without_sense(name).removeprefix("all "))
+    return all(spellings(word) & present for word in words)
 
 
 @lru_cache(maxsize=100_000)

@@ -32,5 +32,5 @@ def fingerprint(kind: str, model: Model) -> str:
         if name not in first and name in identity and identity[name] == field.default:
             del identity[name]
     if model.source_files:
-        identity["source code"] = sorted(model.source_files.values())
+        identity["source code"] = sorted(file.digest for file in model.source_files)
     return digest_of(kind, model.version, identity)

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -20,8 +19,7 @@ from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.arguments import Argument as Argument  # Plug-ins get both from here.
 from inductdb.store.language.arguments import Arguments as Arguments
 from inductdb.workers.backends.machine import Machine
-from inductdb.workers.modelling import accumulators
-from inductdb.workers.modelling.plugins import source_digests
+from inductdb.workers.modelling import accumulators, plugins
 from inductdb.workers.modelling.scores import Scores
 
 STORED = (Space, Taxonomy, Asset)
@@ -41,12 +39,10 @@ class Model(BaseModel):
     """Raise it with any change to the code that could change a score."""
     probability: ClassVar[bool] = False
     """Whether scores lie from 0 to 1, so that the accumulators take their logits."""
-    optional_extras: ClassVar[tuple[str, ...]] = ()
-    """Optional stored fields that only let more be scored. Their arrival changes no number."""
     looked_up_fields: ClassVar[tuple[str, ...]] = ()
     """Fields that `complete` fills in and `pins` hands to workers. A label has them if typed."""
-    source_files: ClassVar[dict[Path, str]] = {}
-    """For a plug-in, the digests of its source files, as they were when Python read them."""
+    source_files: ClassVar[frozenset[plugins.SourceFile]] = frozenset()
+    """For a plug-in, its source files as they were when Python read them."""
 
     direction: Literal["forward", "both"] = "forward"
     choice: Literal["scores", "accumulators"] = "scores"
@@ -56,7 +52,7 @@ class Model(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        cls.source_files = cls.source_files | source_digests(cls)
+        cls.source_files = cls.source_files | plugins.source_files(cls)
 
     @abstractmethod
     def score(self, arguments: Arguments) -> Scores:
@@ -87,7 +83,7 @@ class Model(BaseModel):
 
     def outside_inputs(self) -> Inputs:
         """What it reads from outside the store. Its scores are current while that is the same."""
-        return {f"file {path}": digest for path, digest in self.source_files.items()}
+        return {name: then for file in self.source_files for name, then in file.inputs().items()}
 
     def reads_property(self) -> bool:
         """If not, each result for a worded property says that it was taken as blank."""

@@ -2,21 +2,40 @@
 
 import ast
 import sys
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from inductdb.store.entities.inputs import path_digest
+from inductdb.store.entities.inputs import Inputs, path_digest
 
 
-def source_digests(model: type) -> dict[Path, str]:
-    """The digest of each file of the package or module that defines a class.
+@dataclass(frozen=True)
+class SourceFile:
+    """A file as it was when Python read it. `root` is the folder that holds the plug-in."""
+
+    plug_in: str
+    root: Path
+    path: Path
+    digest: str
+
+    def has_changed(self) -> bool:
+        return path_digest(self.path) not in (None, self.digest)
+
+    def inputs(self) -> Inputs:
+        """By its place in the plug-in too, which is the same wherever that is installed."""
+        relative = self.path.relative_to(self.root).as_posix()
+        return {f"file {self.path}": self.digest, f"code {self.plug_in} {relative}": self.digest}
+
+
+def source_files(model: type) -> set[SourceFile]:
+    """Each file of the package or module that defines a class.
 
     The modules beside it that it imports count too, unless another distribution installed them.
     """
     top = model.__module__.partition(".")[0]
     file = getattr(sys.modules.get(model.__module__), "__file__", None)
     if top == "inductdb" or file is None:
-        return {}
+        return set()
     path = Path(file).absolute()
     root = path.parents[model.__module__.count(".") + (path.stem == "__init__")]
     installed = _installed_with(top, path)
@@ -31,7 +50,9 @@ def source_digests(model: type) -> dict[Path, str]:
         for source in (*root.glob(f"{name}.py"), *root.glob(f"{name}/**/*.py")):
             found.append(source)
             waiting += _imported(source)
-    return {source: digest for source in found if (digest := path_digest(source))}
+    return {
+        SourceFile(top, root, source, digest) for source in found if (digest := path_digest(source))
+    }
 
 
 def _installed_with(top: str, path: Path) -> set[str]:

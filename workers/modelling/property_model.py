@@ -1,7 +1,7 @@
 """Models that weigh features by how near their embeddings are to a worded property's."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from inductdb.store.arrays import Floats
 from inductdb.store.entities.assets import Embedding
@@ -12,16 +12,14 @@ from inductdb.workers.modelling.vector_model import CosineModel, Unscorable
 class PropertyModel(CosineModel):
     """Its blocks carry, as `relevance`, the cosine between the property and each feature."""
 
-    optional_extras: ClassVar[tuple[str, ...]] = ("embedding",)
-
     weights: Literal["paper", "sharp", "none"] = "paper"
     embedding: Embedding | None = None
 
     def relevance(self, property: str) -> Floats:
         if self.embedded is None:
             raise Unscorable(
-                "a worded property needs an embedding: run `inductdb import embedding` and score "
-                "again, or take it as blank with weights=none"
+                "a worded property needs an embedding: run `inductdb import embedding`, "
+                "or take it as blank with weights=none"
             )
         if (cosines := self.embedded.of(property)) is None:
             raise Unscorable("the embedding has none of the property's words: use weights=none")

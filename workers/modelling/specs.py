@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.inputs import path_digest
 from inductdb.store.entities.labels import short_label
 from inductdb.store.entities.models import ModelRecord
 from inductdb.store.entities.spaces.kinds import open_space
@@ -70,10 +69,28 @@ def parse(spec: str) -> tuple[str, dict[str, str]]:
 def unparse(kind: str, parameters: dict[str, str]) -> str:
     """The space comes first, and the rest in alphabetical order."""
     keys = sorted(parameters, key=lambda key: (key != "space", key))
-    return kind + ":" * bool(keys) + ",".join(f"{key}={parameters[key]}" for key in keys)
+    pairs = ",".join(f"{key}={parameters[key]}" for key in keys)
+    return f"{kind}:{pairs}" if pairs else kind
 
 
 def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
+    """The model that a spec means now."""
+    kind, typed = _resolved(db, spec)
+    model_class: type[Model] = kinds()[kind].load()
+    if any(source.has_changed() for source in model_class.source_files):
+        raise InductDBError(
+            f"The code of the model {kind} has changed since this process loaded it. "
+            "Restart Python, or the worker."
+        )
+    given = model_class.complete(db, typed)
+    model = _construct(db, kind, given)
+    model._db, model._machine = db, machine or Machine()
+    record = _record(kind, model, typed, given)
+    return Built(model, record, short_label(db, record.label))
+
+
+def _resolved(db: Database, spec: str) -> tuple[str, dict[str, str]]:
+    """As `parse`, but the name of a fit or a network stands for its kind of model."""
     if spec.startswith("imported:"):
         raise InputError(f"{spec} was computed elsewhere. Add to it with `import predictions`.")
     kind, given = parse(spec)
@@ -82,52 +99,51 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
             kind, given = model_kind, given | {stored: kind}
     if kind not in kinds():
         raise unknown("model", kind, kinds())
-    model_class: type[Model] = kinds()[kind].load()
-    if any(
-        path_digest(path) not in (None, then) for path, then in model_class.source_files.items()
-    ):
-        raise InductDBError(
-            f"The code of the model {kind} has changed since this process loaded it. "
-            "Restart Python, or the worker."
-        )
-    typed, given = given, model_class.complete(db, given)
-    model = _construct(db, kind, given)
-    model._db, model._machine = db, machine or Machine()
+    return kind, given
 
-    shown, exact, sources, pinned = {}, {}, model.sources(), model.sources()
-    lacking = []
+
+def _record(kind: str, model: Model, typed: dict[str, str], given: dict[str, str]) -> ModelRecord:
+    """`typed` are the user's parameters, and `given` has those that `complete` added too."""
+    shown, exact, defaults = {}, {}, {}
+    sources, pinned, lacking = model.sources(), model.sources(), []
     for name, value in model.parameters().items():
+        text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
         if isinstance(value, STORED):
-            exact[name] = value.entry.pinned_name
-            shown[name] = exact[name] if "@" in given.get(name, "") else value.entry.name
+            exact[name], shown[name] = value.entry.pinned_name, value.entry.name
             sources.append(value.entry.id)
-            pinned += [value.entry.id] * ("@" in shown[name])
-        elif value is None and (stored_type := _stored_type(model_class, name)):
+            if "@" in given.get(name, ""):
+                shown[name] = exact[name]
+                pinned.append(value.entry.id)
+        elif value is None and (stored_type := _stored_type(type(model), name)):
             exact[name] = ""
             if name in given:
                 shown[name] = ""
-            elif name not in model.optional_extras:
+            else:
                 lacking.append(stored_type.entry_kind)
-        elif name in model.looked_up_fields and name not in typed:
-            continue
-        elif value != model_class.model_fields[name].default or name in model.looked_up_fields:
-            exact[name] = shown[name] = str(value).removesuffix(".0" * isinstance(value, float))
-    # What the spec names outright, as with `server=`, cannot change under its label.
-    inputs = {k: v for k, v in model.outside_inputs().items() if k.partition(" ")[0] not in typed}
-    record = ModelRecord(
-        kind,
-        fingerprint(kind, model),
-        unparse(kind, shown),
-        unparse(kind, exact | model.pins()),
-        sources,
-        pinned,
-        lacking,
-        inputs,
-        model.reads_property(),
-        model.compares(),
-        model.fitted_on(),
+        elif name in model.looked_up_fields:
+            if name in typed:
+                exact[name] = shown[name] = text
+        elif value == type(model).model_fields[name].default:
+            defaults[name] = text
+        else:
+            exact[name] = shown[name] = text
+    inputs = model.outside_inputs()
+    if "server" in typed:  # Named outright, it cannot change under the label.
+        inputs = {name: then for name, then in inputs.items() if not name.startswith("server ")}
+    return ModelRecord(
+        kind=kind,
+        fingerprint=fingerprint(kind, model),
+        label=unparse(kind, shown),
+        spec=unparse(kind, exact | model.pins()),
+        defaults=unparse("", defaults).lstrip(":"),
+        sources=sources,
+        pinned=pinned,
+        lacking=lacking,
+        inputs=inputs,
+        reads_property=model.reads_property(),
+        compares=model.compares(),
+        fitted_on=model.fitted_on(),
     )
-    return Built(model, record, short_label(db, record.label))
 
 
 def _stored_type(model: type[Model], field: str) -> Any:

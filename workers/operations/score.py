@@ -8,7 +8,6 @@ from inductdb.store.db.database import Database
 from inductdb.store.db.ranges import Ranges, count
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.inputs import hide_outdated
-from inductdb.store.entities.labels import note_scored
 from inductdb.store.entities.models import register
 from inductdb.store.entities.sets import targets_of
 from inductdb.store.errors import InputError
@@ -49,8 +48,7 @@ def score(
     with db.transaction():
         plan = Plan(db)
         for label, built in chosen.items():
-            ids[label] = register(db, built.record)
-            note_scored(db, [entry.name for entry in entries], built.record.label)
+            ids[label] = register(db, built.record, entries)
             targets = wanted[label].items()
             missing = sum(plan_predictions(plan, built, ids[label], *target) for target in targets)
             total = sum(map(count, wanted[label].values()))

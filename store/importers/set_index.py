@@ -1,0 +1,81 @@
+"""One version of a stored set, as an importer looks its rows up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from inductdb.store import limits
+from inductdb.store.db.bulk import frame
+from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.sets import arguments_of, stimuli_mark
+from inductdb.store.language.arguments import Placed
+
+ROWS = """
+SELECT id, coalesce(argument_id, -choice_id) AS shows,
+    coalesce((SELECT cardinality(arguments) FROM store.choice_lists WHERE id = choice_id), 0)
+        AS options
+FROM store.set_rows WHERE entry_id = %s ORDER BY position
+"""
+
+
+@dataclass
+class SetIndex:
+    """The rows of one version of a set, by position."""
+
+    db: Database
+    entry: Entry
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        return frame(self.db, ROWS, [self.entry.id])
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        return pd.Index(self.rows["id"])
+
+    @cached_property
+    def options(self) -> NDArray[np.int64]:
+        """For each position, the number of options: 0 where the row is no choice."""
+        return np.asarray(self.rows["options"])
+
+    @cached_property
+    def shown(self) -> Placed:
+        return arguments_of(self.db, self.entry)
+
+    @cached_property
+    def mark(self) -> str | None:
+        """What an experiment on this version writes beside its answers."""
+        return stimuli_mark(self.shown) if len(self.ids) <= limits.DESIGNED_ROWS else None
+
+    def positions(self, ids: pd.Series) -> NDArray[np.int64]:
+        """The position of each id, or -1. Case, and a 7.0 for a 7, count only where they must."""
+        codes, distinct = ids.factorize()
+        found = self.ids.get_indexer(distinct)
+        if (found < 0).any():
+            loose = pd.Series(range(len(self.ids)), self.ids.str.lower())
+            loose = loose[~loose.index.duplicated(keep=False)]
+            typed = distinct.str.lower().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+            found = np.where(found < 0, loose.reindex(typed, fill_value=-1), found)
+        return np.asarray(found[codes], np.int64)
+
+    def questions(self, headers: list[str]) -> NDArray[np.int64]:
+        """The position that each column of a wide table is named for. Sliders end as in `_1`."""
+        typed = pd.Series(headers, dtype="str")
+        exact = self.positions(typed)
+        sliders = self.positions(typed.str.replace(r" ?[_ ]\d+$", "", regex=True))
+        return np.where(exact >= 0, exact, sliders)
+
+    def written(self, position: int) -> str:
+        """As in `robin -> crow in study@1`."""
+        options = self.shown.arguments.take(np.asarray(self.shown.places["position"] == position))
+        return f"{' or '.join(map(str, options))} in {self.entry.pinned_name}"
+
+    def changed_from(self, other: "SetIndex") -> NDArray[np.int64]:
+        """For each position, where the other version has its id with another argument, or -1."""
+        theirs = other.ids.get_indexer(self.ids)
+        differs = other.rows["shows"].to_numpy()[theirs] != self.rows["shows"].to_numpy()
+        return np.where(differs, theirs, -1)
