@@ -1,5 +1,6 @@
 """The command as users meet it, and the package as it is installed."""
 
+import io
 import json
 import os
 import shutil
@@ -10,9 +11,10 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from inductdb import store
+from inductdb import store, workers
 from inductdb.store.errors import InputError
 
 from .helpers import ROOT, arguments, count
@@ -77,6 +79,24 @@ def test_each_format_prints_users_text_as_text(db, cli):
         }
     ]
     assert json.loads(cli("sql", "SELECT 1 WHERE false", "--format", "json").stdout) == []
+
+
+def test_a_function_gives_what_its_command_does(starter, cli, tmp_path, file):
+    printed = cli("judge", "robin, crow -> raven", "--explain", "--format", "csv").stdout
+    explained = workers.judge(starter, "robin, crow -> raven", explain=True)
+    assert list(pd.read_csv(io.StringIO(printed))["feature"]) == list(explained["feature"])
+
+    workers.import_embedding(starter, file("fly 1 0\nlegs 1 1\n", "glove.txt"), "glove")
+    store.import_arguments(starter, arguments("robin -> bat", property="can fly"), "s")
+    workers.score(starter, "s", "overlap")
+    cli("report", "s", "--out", "command.html")
+    page = workers.report(starter, "s", tmp_path / "function.html").read_text()
+    assert page == (tmp_path / "command.html").read_text() and "nearest to the properties" in page
+
+    choice = pd.DataFrame({"premises": ["a"], "conclusion 1": "b", "conclusion 2": "c"})
+    store.import_arguments(starter, choice, "choice")
+    store.import_responses(starter, file("participant,id,value\np,0,j\n"), "choice", options="f,j")
+    assert starter.column("SELECT option FROM responses") == [2]
 
 
 def test_the_wheel_holds_every_file_and_runs_the_demo_elsewhere_without_torch(starter, tmp_path):

@@ -54,15 +54,17 @@ def lab(new_store, tmp_path_factory):
         yield db
 
 
-def test_every_kind_is_under_contract():
-    assert set(SPECS) == set(kinds())
+def spec_of(lab, kind):
+    """A kind that is not listed is tried at its defaults."""
+    spec, change = SPECS.get(kind, (kind, "direction=both"))
+    return spec.format(folder=lab.folder), change
 
 
-@pytest.mark.parametrize("kind", SPECS)
+@pytest.mark.parametrize("kind", kinds())
 def test_a_score_is_the_same_alone_and_in_any_batch_and_is_finite_or_has_a_reason(lab, kind):
     def predict(rows):
         lab.execute("DELETE FROM store.llm_replies")
-        model = build(lab, SPECS[kind][0].format(folder=lab.folder)).model
+        model = build(lab, spec_of(lab, kind)[0]).model
         return model.predict(Arguments.of(ARGUMENTS[row] for row in rows))
 
     order = np.random.default_rng(0).integers(len(ARGUMENTS), size=200)
@@ -75,23 +77,27 @@ def test_a_score_is_the_same_alone_and_in_any_batch_and_is_finite_or_has_a_reaso
     assert len({score.values[0] for score in alone if not score.reasons[0]}) >= 3
 
 
-@pytest.mark.parametrize("kind", SPECS)
-def test_the_fingerprint_changes_when_and_only_when_a_score_could(lab, kind):
-    spec, change = SPECS[kind]
-    spec = spec.format(folder=lab.folder)
+@pytest.mark.parametrize("kind", kinds())
+def test_a_label_is_a_spec_and_a_parameter_changes_the_fingerprint(lab, kind):
+    spec, change = spec_of(lab, kind)
     built = build(lab, spec)
-
-    def same_after(action):
-        with lab.transaction(rollback=True):
-            action()
-            return build(lab, spec).record.fingerprint == built.record.fingerprint
-
     assert build(lab, built.label).record.fingerprint == built.record.fingerprint
     assert build(lab, built.record.spec).record.fingerprint == built.record.fingerprint
     assert (
         build(lab, spec + ",:"[":" not in spec] + change).record.fingerprint
         != built.record.fingerprint
     )
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_the_fingerprint_changes_when_and_only_when_a_score_could(lab, kind):
+    spec, _ = spec_of(lab, kind)
+    before = build(lab, spec).record.fingerprint
+
+    def same_after(action):
+        with lab.transaction(rollback=True):
+            action()
+            return build(lab, spec).record.fingerprint == before
 
     norms, categories = store.table(lab, "vectors", "starter"), starter_categories()
     pinned, reads_vectors = kind == "fitted", kind not in ("nli", "llm", "fitted")

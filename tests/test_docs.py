@@ -1,7 +1,12 @@
 """The manual's commands and queries run. As a script, this regenerates the command reference."""
 
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -46,15 +51,20 @@ def test_the_command_reference_is_current():
     assert (ROOT / "docs/commands.md").read_text() == reference()
 
 
-def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
-    for name, content in blocks("docs/tutorial.md", "csv"):
+def run_tutorial(root, db, cli, file):
+    """The tutorial, and then the recipes, which go on from it."""
+    for name, content in blocks(root / "docs/tutorial.md", "csv"):
         file(content, name)
-    run_console("docs/tutorial.md", cli)
-    for _, query in blocks("docs/sql.md", "sql"):
+    run_console(root / "docs/tutorial.md", cli)
+    for _, query in blocks(root / "docs/sql.md", "sql"):
         assert len(store.sql(db, query))
     for page in ("docs/sql.md", "docs/python.md"):
-        for _, code in blocks(page, "python"):
+        for _, code in blocks(root / page, "python"):
             exec(code, {})
+
+
+def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
+    run_tutorial(ROOT, db, cli, file)
 
 
 def test_the_readme_runs(db, cli, shared, monkeypatch, tmp_path):
@@ -64,6 +74,37 @@ def test_the_readme_runs(db, cli, shared, monkeypatch, tmp_path):
     means = store.evaluate(db, "isc-ci-ratings").groupby("model")["r"].mean()
     kinds = [f"{kind}:space=leuven" for kind in ("overlap", "scm", "context")]
     assert list(means[kinds]) == pytest.approx([0.633, 0.588, 0.613], abs=6e-4)
+
+
+def test_the_architectures_examples_work_with_one_registration_each(starter, tmp_path):
+    site = tmp_path / "site/inductdb"
+    for folder in ("store", "workers", "cli"):
+        shutil.copytree(ROOT / folder, site / folder)
+    (*files, (_, importer)), ((_, model),) = (
+        blocks("docs/architecture.md", language) for language in ("python", "toml")
+    )
+    for path, code in files:
+        (site / path).write_text(code)
+    with (site / "store/__init__.pyi").open("a") as names:
+        names.write(importer)
+    registry = site / "store/stimuli/registry.py"
+    listed = registry.read_text().replace("for effect in (", "for effect in (outsider.outsider,")
+    registry.write_text(f"from inductdb.store.stimuli import outsider\n{listed}")
+    (info := site.parent / "examples-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: examples\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[inductdb.models]\n" + model.replace('"', ""))
+    (tmp_path / "lists.csv").write_text("item,features\nrobin,flies; sings\ncrow,flies\n")
+
+    def run(line):
+        command = [Path(sys.executable).with_name("inductdb"), *line.split()]
+        environment = os.environ | {"PYTHONPATH": str(site.parent)}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    assert "2 items, 2 features" in run("import listings lists.csv --name lists")
+    assert "0.5" in run("judge robin->crow -m weakest:space=lists,power=2")
+    run("generate outsider --name made")
+    run("score made -m weakest")
+    assert store.effects(starter, "made")["verdict"].item() == "shown"
 
 
 def test_the_documented_plug_in_is_the_tested_one():
@@ -81,6 +122,8 @@ def test_links_and_names_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [heading.lower().strip("`").replace(" ", "-") for heading in headings]
+    for path in re.findall(r"`((?:store|workers|cli|alembic|tests)/[a-z_/.]*)`", text):
+        assert (ROOT / path).exists(), path
     for package, name in re.findall(r"`(store|workers)\.(\w+)", text):
         assert hasattr({"store": store, "workers": workers}[package], name)
 

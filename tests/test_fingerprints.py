@@ -4,8 +4,8 @@ import pytest
 from pydantic import create_model
 
 from inductdb import store
-from inductdb.workers.modelling.fingerprints import fingerprint
-from inductdb.workers.modelling.specs import build, kinds, parse
+from inductdb.workers.modelling.fingerprints import FIRST_PARAMETERS, fingerprint
+from inductdb.workers.modelling.specs import build, parse
 
 from .frozen import freeze
 
@@ -33,8 +33,8 @@ def frozen(new_store):
         yield db
 
 
-def test_every_kind_is_pinned():
-    assert {parse(spec)[0] for spec in RELEASED} == set(kinds())
+def test_every_kind_of_the_first_format_is_pinned():
+    assert {parse(spec)[0] for spec in RELEASED} >= set(FIRST_PARAMETERS)
 
 
 @pytest.mark.parametrize("spec", RELEASED)

@@ -47,7 +47,7 @@ def _copy(table: str, columns: list[str], direction: str) -> Composed:
 
 
 def backup(db: Database, out: str | Path) -> None:
-    """Save the whole store as it is at one moment, while the lab goes on working.
+    """Save the whole store to the file `out`, as of one moment, while the lab works on.
 
     The store may have an older format. The file may be an earlier backup, but not another store's.
     """
@@ -123,7 +123,7 @@ def _has_all_entries(db: Database, path: Path) -> bool:
 
 
 def restore(db: Database, file: str | Path) -> None:
-    """Fill an empty store from a backup, all or nothing, and bring it to this client's format."""
+    """Fill an empty store from a backup `file`, all or nothing, and bring it to today's format."""
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read(MANIFEST))

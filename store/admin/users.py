@@ -24,7 +24,11 @@ def add_user(
     *,
     update: bool = False,
 ) -> str:
-    """Create a login, or `update` one, and return its password. Only a hash of it is sent."""
+    """As an admin, create the login `name`, or with `update` change one. Returns its password.
+
+    `role` is reader, member, worker or admin. Without a `password`, one is made up. Only a hash of
+    it is sent to the server.
+    """
     if role not in ROLES:
         raise unknown("role", role, ROLES)
     if not re.fullmatch(r"(?!pg_|inductdb_|public$)[a-z][a-z0-9_.-]{0,62}", name):

@@ -35,7 +35,16 @@ SCALE_RATIO = 3
 def evaluate(
     db: Database, sets: Names, *, by: Names = (), models: Names = (), own_rows: bool = False
 ) -> pd.DataFrame:
-    """Each model's fit to people, on the rows that all the models scored, or on its `own_rows`."""
+    """How well each model predicts people, in each of some `sets`.
+
+    `by` names columns to split each set by, and `models` keeps only some models. They are compared
+    on the rows that all of them scored, unless `own_rows`.
+
+    Returns a row for each set, group and model: `stimulus_set`, the columns of `by`, `model`, `n`,
+    `r` with `ci_low` and `ci_high`, `coverage` and `note`. Ratings add `rho`, `p_vs_best` and,
+    with responses, `ceiling`. Choices add `agreement` and its tests. `docs/effects.md` explains
+    them all.
+    """
     with progress("Evaluating"):
         parts = [evaluation(Results(db, e, models), by, own_rows) for e in find_sets(db, sets)]
     return notes_last(pd.concat(parts, ignore_index=True))
@@ -43,7 +52,11 @@ def evaluate(
 
 @progress("Evaluating")
 def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
-    """The human data alone: noise ceilings for ratings, and binomial tests for choices."""
+    """How far people agree with each other in some `sets`, split `by` some columns.
+
+    For ratings, returns a row for each group, with `n`, `participants`, `reliability`, `ceiling`
+    and `participant_r`. For choices, a row for each `option`, with its `share` and binomial tests.
+    """
     found = []
     for results in (Results(db, entry) for entry in find_sets(db, sets)):
         for keys, rows in splits(results, by):

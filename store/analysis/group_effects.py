@@ -27,7 +27,14 @@ ALPHA = 0.05
 
 
 def effects(db: Database, sets: Names, *, models: Names = ()) -> pd.DataFrame:
-    """A row for each effect and model. Holm's correction is over one model's effects in one set."""
+    """Whether models score high groups above low ones, in some `sets`. `models` keeps only some.
+
+    Returns a row for each set, `effect` and `model`: the means `high` and `low`, their
+    `difference` with `ci_low` and `ci_high`, `t`, `p`, `d`, and a `verdict` of shown, absent or
+    reversed. That is by `p_holm`, which corrects over one model's effects in one set. The columns
+    that end in `_paired` are for rows that pair up, and `covariate_r` is with the first numeric
+    covariate.
+    """
     with progress("Testing effects"):
         parts = [effect_table(Results(db, entry, models)) for entry in find_sets(db, sets)]
     return notes_last(pd.concat(parts, ignore_index=True))
@@ -56,9 +63,9 @@ def effect_table(results: Results) -> pd.DataFrame:
     for effect, rows, values, split_by in effect_groups(results):
         for model in values:
             figures = _test(rows, values[model], results.covariates)
-            circular = split_by in results.spaces(model)
             notes = [figures.get("note"), *results.caveats(model)]
-            notes += ["circular: the groups were split on the space that it reads"] * circular
+            if split_by in results.spaces(model):
+                notes.append("circular: the groups were split on the space that it reads")
             note = "; ".join(filter(None, notes)) or None
             found.append({"effect": effect, "model": model} | figures | {"note": note})
     table = (

@@ -119,13 +119,23 @@ def _pieces(db: Database, what: str, name: str | None, models: Sequence[str]) ->
 def table(
     db: Database, what: str, name: str | None = None, *, models: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """A set's `predictions`, `arguments` or `responses`, or a space's `vectors`."""
+    """A table of the set or space `name`. `what` says which:
+
+    - `predictions`: a row for each stimulus and model, with the stimulus's columns and `model`,
+      `fingerprint`, `score`, `reason` and `note`. `models` keeps only some. With no name, all sets.
+    - `arguments`: the set, in the layout that `import_arguments` reads.
+    - `responses`: `position`, `id`, `participant`, `repeat`, `value`, `option` and `excluded`.
+    - `vectors`: `item`, and a column for each feature of the space.
+    """
     return pd.concat(_pieces(db, what, name, models), ignore_index=True)
 
 
 def export(
     db: Database, what: str, name: str | None, out: str | Path, *, models: Sequence[str] = ()
 ) -> int:
-    """Write what `table` gives to a .csv, .parquet or .xlsx file. Returns the number of rows."""
+    """Write what `table` gives for `what`, `name` and `models` to the file `out`.
+
+    It may end in .csv, .parquet or .xlsx. Returns the number of rows.
+    """
     with progress(f"Exporting {what}"):
         return write_table(_pieces(db, what, name, models), out)

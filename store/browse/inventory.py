@@ -50,7 +50,15 @@ LISTS = {
 
 
 def stored(db: Database, what: str) -> pd.DataFrame:
-    """The store's `sets`, `spaces`, `taxonomies`, `assets`, `models` or `views`."""
+    """A row for each thing of one sort. `what` says which:
+
+    - `sets`: `name`, `version`, and its numbers of `arguments`, `choices` and `responses`.
+    - `spaces`: `name`, `version`, `kind`, `items`, `features`, `scale`, `threshold` and `default`.
+    - `taxonomies`: `name`, `version`, `categories`, `memberships` and `default`.
+    - `assets`, which are embeddings, networks, fits and prompts: `kind`, `name` and `version`.
+    - `models`: each `model` that has scored, its `fingerprint`, and whether it is `current`.
+    - `views`: each SQL `view`, its `description` and its `columns`.
+    """
     if what not in LISTS:
         raise unknown("list", what, LISTS)
     hide_outdated(db)
@@ -59,7 +67,11 @@ def stored(db: Database, what: str) -> pd.DataFrame:
 
 @progress("Reading")
 def show(db: Database, name: str, *, space: str | None = None, top: int = 10) -> pd.DataFrame:
-    """The facts about all that has this name. For an item: its features and nearest items."""
+    """The `kind`, `fact` and `value` of all that is stored under a `name`.
+
+    Any other name is taken for an item of the default space, or of `space`. It then returns the
+    `kind`, `name` and `value` of the item's `top` features, and of as many nearest items.
+    """
     entries = [] if space else [e for k in HOW_TO_ADD if (e := catalogue.lookup(db, k, name))]
     facts = [(entry.kind, *fact) for entry in entries for fact in _facts(db, entry)]
     hide_outdated(db)

@@ -15,7 +15,10 @@ Pieces = Iterator[pd.DataFrame]
 
 
 def sql_pieces(db: Database, query: str, values: Values = None) -> Pieces:
-    """As `sql`, in pieces of bounded size. `db` stays free for other work between them."""
+    """What `sql` gives for a `query` and its `values`, as DataFrames of bounded size.
+
+    The store stays free for other work between them.
+    """
     if db.in_transaction:  # Only this connection can see what the transaction has done.
         yield from list(_pieces(db, query, values))
         return
@@ -24,7 +27,7 @@ def sql_pieces(db: Database, query: str, values: Values = None) -> Pieces:
 
 
 def sql(db: Database, query: str, values: Values = None) -> pd.DataFrame:
-    """The result of one read-only query. Give `values` for its %s placeholders."""
+    """The result of one read-only `query`. Give `values` for its %s placeholders."""
     return pd.concat(_pieces(db, query, values), ignore_index=True)
 
 

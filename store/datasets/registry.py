@@ -32,7 +32,11 @@ DATASETS = {
 def import_dataset(
     db: Database, names: str | Sequence[str], *, dry_run: bool = False
 ) -> list[Summary]:
-    """Store all that some public data sets hold. Each is one transaction."""
+    """Store all that the public data sets with these `names` hold, each in one transaction.
+
+    `dry_run` stores nothing. Returns a summary for each space, taxonomy, set and list of
+    responses.
+    """
     for name in several(names):
         if name not in DATASETS:
             raise unknown("data set", name, DATASETS)
@@ -59,5 +63,6 @@ def _import(db: Database, name: str, dry_run: bool) -> list[Summary]:
 
 
 def list_datasets() -> pd.DataFrame:
+    """Each public `dataset`, with what it `holds`, its `citation` and its `terms`."""
     rows = [(d.name, d.holds, d.citation, d.terms) for d in DATASETS.values()]
     return pd.DataFrame(rows, columns=["dataset", "holds", "citation", "terms"])

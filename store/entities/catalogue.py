@@ -150,7 +150,10 @@ def default_name(db: Database, kind: str) -> str | None:
 
 
 def set_default(db: Database, kind: str, name: str) -> None:
-    """Choose the space, taxonomy, embedding or network that a spec gets when it names none."""
+    """Make `name` what a spec gets when it names none of that `kind`.
+
+    The kinds are space, taxonomy, embedding and network.
+    """
     check_name(name)
     with db.transaction():
         chosen = {"name": find(db, kind, name).name}

@@ -13,6 +13,7 @@ class Summary:
 
     entry: Entry
     changed: bool
+    """Whether the store now holds anything that it did not."""
     stored: dict[str, int]
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

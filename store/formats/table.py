@@ -40,6 +40,7 @@ class Table:
 
     @cached_property
     def keys(self) -> list[str]:
+        """Each header as `header_key` has it."""
         return [header_key(header) for header in self.headers]
 
     def find(self, *names: str) -> int | None:
@@ -57,6 +58,7 @@ class Table:
         return [place for place, key in enumerate(self.keys) if re.fullmatch(pattern, key)]
 
     def require(self, *names: str, fix: str = "Add it, or correct the header.") -> int:
+        """As `find`, but a missing column is an error, whose message ends with `fix`."""
         if (column := self.find(*names)) is None:
             raise InputError(
                 f"{self.source} has no column {names[0]!r}. "
@@ -65,6 +67,7 @@ class Table:
         return column
 
     def where(self, keep: ArrayLike) -> Self:
+        """The rows for which `keep` is true."""
         mask = np.asarray(keep, bool)
         if mask.all():
             return self
@@ -77,6 +80,7 @@ class Table:
         return replace(self, columns=columns)
 
     def fail(self, row: int, column: int, problem: str) -> NoReturn:
+        """Raise an error that names the file, row and column."""
         header = repr(self.headers[column]) if self.headers[column] else column + 1
         raise InputError(f"{self.source}, row {self.row_numbers[row]}, column {header}: {problem}.")
 
@@ -97,6 +101,7 @@ class Table:
         return changed.take(codes).to_pandas()
 
     def names(self, column: int, required: bool = True) -> pd.Series:
+        """A column of items or categories, folded as the store keeps them."""
         self.check_length(column, limits.NAME_LENGTH)
         names = self.mapped(column, lambda cell: fold(cell) if cell.strip("-\u2013\u2014") else "")
         if required:
@@ -104,6 +109,7 @@ class Table:
         return names
 
     def phrases(self, column: int | None) -> pd.Series:
+        """A column of free text, with its case kept."""
         if column is not None:
             self.check_length(column, limits.PROPERTY_LENGTH)
         return self.mapped(column, tidy)
@@ -124,6 +130,7 @@ class Table:
             )
 
     def numbers(self, column: int) -> NDArray[np.float64]:
+        """A column of numbers as people write them, with NaN for an empty cell."""
         return self.block([column])[:, 0]
 
     def block(self, columns: Sequence[int]) -> NDArray[np.float64]:

@@ -53,7 +53,10 @@ def backup_manifest(path: Path) -> dict[str, Any] | None:
 
 
 def write_table(pieces: pd.DataFrame | Iterable[pd.DataFrame], out: str | Path) -> int:
-    """Write a table, which may come in pieces, in the format of the file's ending."""
+    """Write a table to the file `out`, whose ending is .csv, .parquet, .xlsx or .tex.
+
+    `pieces` is a DataFrame, or several with the same columns. Returns the number of rows.
+    """
     writers = {".csv": _csv, ".parquet": _parquet, ".xlsx": _xlsx, ".tex": _latex}
     if (writer := writers.get(Path(out).suffix.lower())) is None:
         raise InputError(f"Cannot tell a format from {str(out)!r}. End it in {listing(writers)}.")

@@ -20,7 +20,11 @@ FORMS = ("alias", "plural", "display")
 def import_aliases(
     db: Database, source: Source, space: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:
-    """Add aliases, plurals and display forms to a space, as a new version of it."""
+    """Add other names and wordings to a `space`, as a new version of it.
+
+    `source` is a path or a DataFrame, with `item` and any of `alias`, `plural` and `display`.
+    `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
+    """
     forms = read_aliases(source, sheet)
     with db.transaction(rollback=dry_run):
         catalogue.lock_name(db, "space", space)

@@ -19,7 +19,7 @@ from inductdb.store.entities.taxonomies import contents_of
 from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.norms import ITEM_HEADERS, REMARKS
+from inductdb.store.importers.matrices import ITEM_HEADERS, REMARKS
 from inductdb.store.language.names import singulars
 from inductdb.store.progress import progress
 
@@ -28,7 +28,12 @@ from inductdb.store.progress import progress
 def import_categories(
     db: Database, source: Source, name: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:
-    """Store a taxonomy. A higher `typicality` is more typical of the narrowest category."""
+    """Store a taxonomy under `name`.
+
+    `source` is a path or a DataFrame, with `item`, `category` and then any wider levels. A higher
+    `typicality` is more typical of the narrowest category. `sheet` picks a worksheet, and
+    `dry_run` stores nothing. Returns what was stored.
+    """
     table = read_table(source, r"item|concept|category\d*|typicality", sheet)
     if len(table) > limits.TAXONOMY_ITEMS:
         raise InputError(f"{table.source} is over the limit of {limits.TAXONOMY_ITEMS:,} rows.")
@@ -72,24 +77,34 @@ def _layout(table: Table) -> tuple[int, list[int], list[str]]:
 
 
 def _memberships(table: Table, first: int, levels: list[int]) -> pd.DataFrame:
+    """A row for each `item` and the `category` that directly holds it, with its `typicality`."""
     rated = table.find("typicality")
     typicality = np.full(len(table), np.nan) if rated is None else table.numbers(rated)
     member, links = table.names(first), []
     for level in levels:
-        category = table.names(level, required=level == levels[0])
+        is_wider = level != levels[0]
+        category = table.names(level, required=not is_wider)
         link = pd.DataFrame({"item": member, "category": category, "typicality": typicality})
         clash = link.duplicated(["item", "category"]) & ~link.duplicated()
         table.refuse(clash, first, "{} already has another typicality in this category")
-        inner = level != levels[0]
-        if inner and (link[category != ""].groupby("item")["category"].nunique() > 1).all():
-            raise InputError(
-                f"{table.source}: {table.headers[level]!r} is not a wider level than the column "
-                "before it. Put the narrowest level first, and remove columns that are no levels."
-            )
-        links.append(link[(category != "") & ~(inner & (category == member))])
+        link = link[category != ""]
+        if is_wider:
+            _require_wider(table, level, link)
+            link = link[link["item"] != link["category"]]
+        links.append(link)
+        # At the next level, this one's categories are the members.
         member, typicality = category.where(category != "", member), np.full(len(table), np.nan)
     memberships = pd.concat(links)
     named = set(memberships["category"])  # `Birds` beside `bird` is the same category.
     same = {name: singular for name in named for singular in singulars(name) if singular in named}
     memberships = memberships.replace(same).drop_duplicates(["item", "category"])
     return memberships.sort_values(["category", "item"], ignore_index=True)
+
+
+def _require_wider(table: Table, level: int, link: pd.DataFrame) -> None:
+    """A column is no wider level if it splits every category of the one before."""
+    if (link.groupby("item")["category"].nunique() > 1).all():
+        raise InputError(
+            f"{table.source}: {table.headers[level]!r} is not a wider level than the column "
+            "before it. Put the narrowest level first, and remove columns that are no levels."
+        )

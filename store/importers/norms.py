@@ -12,16 +12,13 @@ from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.norms import NormsSpace
 from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.entities.summary import RESCORE, Summary
-from inductdb.store.errors import InputError, listing
+from inductdb.store.errors import InputError
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
 from inductdb.store.importers.aliases import read_aliases
+from inductdb.store.importers.matrices import ITEM_HEADERS, check_size, wide
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
-
-ITEM_HEADERS = ("item", "concept", "name", "word")
-REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "source", "id", "plural")
-TOTALS = ("total", "totals", "sum", "mean", "average")
 
 
 @progress("Importing")
@@ -36,10 +33,13 @@ def import_norms(
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
-    """Store norms as a space.
+    """Store feature norms as the space `name`.
 
-    `scale` is the value that means "surely true", by default the largest. A feature is present
-    from `threshold` up, by default half the scale. Once given, both hold for later versions.
+    `source` is a path or a DataFrame: the item and a column for each feature, or the columns
+    `item`, `feature` and `value`. `scale` is the value that means "surely true", by default the
+    largest. A feature is present from `threshold` up, by default half the scale. Once given, both
+    hold for later versions. `aliases` is a second table, as `import_aliases` takes. `sheet` picks
+    a worksheet, and `dry_run` stores nothing. Returns what was stored.
     """
     table = read_table(source, "item|concept|feature", sheet)
     matrix, left_out = wide(table) if table.find("feature") is None else (_long(table), {})
@@ -90,48 +90,6 @@ def _settings(
             f"{largest:g}. Give --scale, to say whether the unit is the same."
         )
     return kept | given
-
-
-def check_size(table: Table, rows: int, columns: int) -> None:
-    if rows * columns > limits.MATRIX_CELLS:
-        raise InputError(
-            f"{table.source} makes a matrix of {rows:,} by {columns:,}, which is over the limit "
-            f"of {limits.MATRIX_CELLS:,} cells. Leave out rare items or features."
-        )
-
-
-def wide(table: Table) -> tuple[pd.DataFrame, dict[str, int]]:
-    """A row for each item and a column for each feature, and counts of what is left out."""
-    named = [c for c in range(len(table.keys)) if table.keys[c] in ("", *ITEM_HEADERS)]
-    first = named[0] if named and not table.is_numeric(named[0]) else 0
-    others = [column for column in range(len(table.keys)) if column != first]
-    columns = [c for c in others if c > first and table.keys[c] not in REMARKS + TOTALS]
-    if not columns or table.is_numeric(first):
-        raise InputError(
-            f"{table.source} needs a column of item names and then a column for each feature, "
-            "or the columns item, feature and value."
-        )
-    for column in columns:
-        table.check_header(column)
-    items = table.names(first)
-    table.refuse(items.duplicated(), first, "{} already has a row. Keep one of them")
-    features = pd.Index([fold(table.headers[column]) for column in columns])
-    if features.has_duplicates:
-        twice = features[features.duplicated()][0]
-        raise InputError(f"{table.source} has two columns named {twice!r}. Rename or remove one.")
-    if pd.to_numeric(features, errors="coerce").notna().all():
-        raise InputError(
-            f"{table.source} has numbers for a header. Add a row that names the columns."
-        )
-    check_size(table, len(items), len(features))
-    matrix = pd.DataFrame(table.block(columns), items, features)
-    footer = matrix.index.isin(TOTALS) & (np.arange(len(items)) >= max(2, len(items) - 2))
-    unread = [table.headers[column] for column in sorted(set(others) - set(columns))]
-    left_out = {
-        "rows of totals": int(footer.sum()),
-        f"other columns ({listing(unread)})": len(unread),
-    }
-    return matrix[~footer], left_out
 
 
 def _long(table: Table) -> pd.DataFrame:

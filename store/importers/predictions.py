@@ -34,9 +34,12 @@ def import_predictions(
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
-    """Store a column of scores for each model. Rows are matched by `id`, or by their argument.
+    """Store scores that were computed elsewhere, for the rows of a `stimulus_set`.
 
-    A file that has both must agree with the set. `stimulus_set` may name a version, as `study@1`.
+    `source` is a path or a DataFrame, with `id` or the argument's columns, and then a column for
+    each model. If it has both, they must agree with the set, which may be a version, as `study@1`.
+    Rows that it lacks keep their scores, and an empty cell takes one away. `sheet` picks a
+    worksheet, and `dry_run` stores nothing. Returns what was stored.
     """
     table = read_table(source, f"id|{ARGUMENT_HEADER}", sheet)
     with db.transaction(rollback=dry_run):

@@ -11,7 +11,10 @@ from inductdb.store.language.prompts import is_template
 
 
 def import_prompt(db: Database, file: str | Path, name: str, *, dry_run: bool = False) -> Summary:
-    """Store a template, for `llm:prompt=NAME`."""
+    """Store the template in a text `file` under `name`, for `llm:prompt=NAME`.
+
+    It has `$premises` and `$conclusion`, or `$argument`, or `$options`. `dry_run` stores nothing.
+    """
     try:
         text = "\n".join(decode(Path(file).read_bytes()).strip().splitlines())
     except OSError as error:

@@ -11,7 +11,7 @@ import pandas as pd
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.norms import TOTALS
+from inductdb.store.importers.matrices import TOTALS
 from inductdb.store.importers.set_index import SetIndex
 from inductdb.store.language.names import fold
 

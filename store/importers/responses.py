@@ -43,14 +43,16 @@ def import_responses(
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
-    """Store the responses that are new, under pseudonyms. No other column is kept.
+    """Store the new responses to a `stimulus_set`, under pseudonyms. No other column is kept.
 
-    `participant`, `stimulus`, `value` and `exclude` name columns. `options` lists the codes of a
-    choice's options in order. `graded` gives the ends of a scale from option 1 to option 2.
+    `sources` is a path or a DataFrame, or a list of them. `participant`, `stimulus`, `value` and
+    `exclude` name columns. `options` lists the codes of a choice's options in order, as in
+    `"f,j"`. `graded` gives the ends of a scale from option 1 to option 2.
 
     Answers go to the version of the set that was shown. Where a file does not say, and it matters,
-    `stimulus_set` must name it, as `study@1`. With `reattach` they go to the named or newest
-    version by id alone, which is for rows that were only corrected.
+    the version must be named, as `study@1`. With `reattach` they go to the named or newest version
+    by id alone, which is for rows that were only corrected. `sheet` picks a worksheet, and
+    `dry_run` stores nothing. Returns what was stored.
     """
     if graded and not graded[0] < graded[1]:
         raise InputError("A graded scale needs its low end first, and then a higher end.")
@@ -108,10 +110,13 @@ def _keyed(db: Database, set_name: str, responses: pd.DataFrame) -> pd.DataFrame
     hidden, ranks = np.unique(pseudonyms(db, set_name, people.tolist()), return_inverse=True)
     responses = responses.assign(typed=responses["participant"], participant=hidden[ranks[codes]])
     cell = responses["position"].to_numpy() * len(hidden) + ranks[codes]
-    order, places = np.argsort(cell, kind="stable"), np.arange(len(cell))
+    ordered = responses.take(np.argsort(cell, kind="stable"))
     # Within one file, a participant's further answers to a stimulus are repeats.
-    first = np.diff([cell[order], responses["file"].to_numpy()[order]], prepend=-1).any(axis=0)
-    return responses.take(order).assign(repeat=places - np.maximum.accumulate(places * first))
+    keys = ordered[["position", "participant", "file"]].to_numpy(np.int64)
+    is_first = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
+    places = np.arange(len(ordered))
+    place_of_first = np.maximum.accumulate(np.where(is_first, places, 0))
+    return ordered.assign(repeat=places - place_of_first)
 
 
 def _placed(

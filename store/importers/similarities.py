@@ -9,7 +9,7 @@ from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.norms import check_size, wide
+from inductdb.store.importers.matrices import check_size, wide
 from inductdb.store.progress import progress
 
 
@@ -23,9 +23,12 @@ def import_similarities(
     sheet: str | None = None,
     dry_run: bool = False,
 ) -> Summary:
-    """Store pair ratings as a space. A pair that is rated one way has that value both ways.
+    """Store ratings of pairs as the space `name`.
 
-    `scale` is an item's similarity to itself: by default 1, or the largest value if that is more.
+    `source` is a path or a DataFrame: `item 1`, `item 2` and `value`, or a square matrix. A pair
+    that is rated one way has that value both ways. `scale` is an item's similarity to itself: by
+    default 1, or the largest value if that is more. `sheet` picks a worksheet, and `dry_run`
+    stores nothing. Returns what was stored.
     """
     table = read_table(source, "item[12]?", sheet)
     matrix = _square(table) if table.find("item 1") is None else _pairs(table)

@@ -13,29 +13,11 @@ SENSE = re.compile(r"(.+?) ?\([^()]+\)")
 # so it is harmless that "boxes" also suggests "boxe".
 ENDINGS = [
     ending.split(">")
-    for ending in [
-        "s>",
-        "ies>y",
-        "es>",
-        "ves>f",
-        "ves>fe",
-        "mice>mouse",
-        "lice>louse",
-        "geese>goose",
-        "feet>foot",
-        "teeth>tooth",
-        "men>man",
-        "children>child",
-        "oxen>ox",
-        "people>person",
-        "dice>die",
-        "cti>ctus",
-        "ngi>ngus",
-        "opi>opus",
-        "ami>amus",
-        "ae>a",
-        "eria>erium",
-    ]
+    for ending in """
+        s> ies>y es> ves>f ves>fe mice>mouse lice>louse geese>goose feet>foot teeth>tooth men>man
+        children>child oxen>ox people>person dice>die cti>ctus ngi>ngus opi>opus ami>amus ae>a
+        eria>erium
+    """.split()
 ]
 
 

@@ -51,19 +51,26 @@ def agree(property: str, many: bool) -> str:
     """A verb phrase, typed for either number, made to fit its subject."""
     words = property.rstrip(".").split() or BLANK.split()
     place = next((n for n, word in enumerate(words) if not ADVERB.fullmatch(word)), 0)
-    verb = words[place].lower()
-    base = {singular: both for both, singular in IRREGULAR.items()}.get(verb) or (
-        verb if verb in IRREGULAR or verb in MODALS else str(_english().plural_verb(verb))
-    )
-    if many or base in MODALS or re.search("[^e]ed$", base):
-        words[place] = base
-    elif base in IRREGULAR:
-        words[place] = IRREGULAR[base]
-    else:
-        words[place] = (
-            re.sub(r"(s|x|z|ch|sh)$", r"\1e", re.sub(r"(?<=[^aeiou])y$", "ie", base)) + "s"
-        )
+    verb = _plural_verb(words[place].lower())
+    words[place] = verb if many else _singular_verb(verb)
     return re.sub(r"\b(its|their)\b", "their" if many else "its", " ".join(words))
+
+
+def _plural_verb(verb: str) -> str:
+    if verb in IRREGULAR or verb in MODALS:
+        return verb
+    plurals = {singular: plural for plural, singular in IRREGULAR.items()}
+    return plurals.get(verb) or str(_english().plural_verb(verb))
+
+
+def _singular_verb(plural: str) -> str:
+    if plural in MODALS or re.search("[^e]ed$", plural):
+        return plural
+    if plural in IRREGULAR:
+        return IRREGULAR[plural]
+    if re.search("[^aeiou]y$", plural):
+        return f"{plural[:-1]}ies"
+    return f"{plural}es" if plural.endswith(("s", "x", "z", "ch", "sh")) else f"{plural}s"
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ class Wording:
         mass = word.lower().split()[-1] in MASS_NOUNS and forms.get("plural", word) == word
         noun = word if mass else forms.get("plural") or plural(word)
         general = item in self.categories or name.startswith("all ")
-        return "all " * general + noun, not mass
+        return f"all {noun}" if general else noun, not mass
 
     def claim(self, names: Sequence[str], property: str) -> str:
         """`robins and geese have property X`"""

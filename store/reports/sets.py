@@ -39,7 +39,11 @@ def report(
     tables: str | None = None,
     extra: Sequence[Section] = (),
 ) -> Path:
-    """Write one HTML file. `figures` (pdf, svg, png) and `tables` (csv, xlsx, tex) add files."""
+    """Write one HTML page on some `sets` to the file `out`, and return its path.
+
+    `by` and `models` are as for `evaluate`, and `title` is the heading. `figures` (pdf, svg or
+    png) and `tables` (csv, xlsx or tex) also save each as a file. `extra` adds sections.
+    """
     check_formats(figures, tables)
     everything = [Results(db, entry, models) for entry in find_sets(db, sets)]
     with progress("Analysing"):
@@ -111,9 +115,8 @@ def _rating_details(results: Results, by: Names) -> Iterator[Exhibit]:
         if (scores := scores.dropna(axis="columns", how="all")).empty:
             continue
         figure = partial(draw.scatters, human, scores)
-        yield Exhibit(
-            f"Scores against people{': ' * bool(name)}{name}", figure, folded=len(groups) > 1
-        )
+        title = f"Scores against people: {name}" if name else "Scores against people"
+        yield Exhibit(title, figure, folded=len(groups) > 1)
         for model, values in scores.items():
             both = pd.DataFrame({"human": human, "score": values}).dropna()
             z = (both - both.mean()) / both.std()
@@ -149,7 +152,7 @@ def effect_exhibits(sets: Sequence[Results]) -> list[Exhibit]:
         Exhibit(
             "Models by effects",
             partial(draw.verdict_grid, drawn),
-            GRID + caveat * bool(len(circular)),
+            GRID + caveat if len(circular) else GRID,
         ),
         Exhibit(
             "High against low", partial(draw.high_and_low, groups), "Means with 95% intervals."
@@ -177,9 +180,8 @@ def provenance(db: Database, sets: Sequence[Results]) -> Section:
     fingerprints = models.groupby(["model", "fingerprint"], sort=False)["set"].agg(", ".join)
     text = (
         "Feature overlap is from Bhatia (2023), Psychological Review. SCM is from Osherson, Smith, "
-        "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from "
-        "Sloman (1993), "
-        "and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and "
+        "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from Sloman "
+        "(1993), and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and "
         "focus are InductDB's."
     )
     return Section(

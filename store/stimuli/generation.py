@@ -36,7 +36,12 @@ def generate(
     space: str | None = None,
     taxonomy: str | None = None,
 ) -> Summary:
-    """Store `n` rows, half high and half low: by default 200, or as many as the data gives."""
+    """Make stimuli for an `effect`, and store them as the set `name`. Returns what was stored.
+
+    `n` counts rows, half high and half low: by default 200, or as many as the data gives. The same
+    `seed` gives the same set. `categories` keeps to some of the taxonomy's, and `property` is
+    given to every argument. `space` and `taxonomy` name others than the store's defaults.
+    """
     if effect not in EFFECTS:
         raise unknown("effect", effect, EFFECTS)
     if not (2 <= (DEFAULT_ROWS if n is None else n) <= limits.GENERATED_ROWS and seed >= 0):

@@ -54,11 +54,12 @@ def export_experiment(
     save_to: str | None = None,
     space: str | None = None,
 ) -> int:
-    """Write a jsPsych page (.html) or a Qualtrics file (.txt). Returns the number of stimuli.
+    """Write the set `name` to `out`: a jsPsych page (.html) or a Qualtrics file (.txt).
 
-    On the page each participant sees at most `trials` stimuli and `checks` attention checks, by
-    default 2. It posts its data to `save_to`, or else has the participant save a file. A Qualtrics
-    file can hold none of these three.
+    `instructions` replace the first screen's text, and `space` gives the plurals. On the page each
+    participant sees at most `trials` stimuli and `checks` attention checks, by default 2. It posts
+    its data to the address `save_to`, or else has the participant save a file. A Qualtrics file
+    can hold none of those three. Returns the number of stimuli.
     """
     if (template := TEMPLATES.get(Path(out).suffix.lower())) is None:
         raise InputError(f"End {str(out)!r} in .html for jsPsych, or in .txt for Qualtrics.")

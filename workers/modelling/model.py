@@ -56,7 +56,10 @@ class Model(BaseModel):
 
     @abstractmethod
     def score(self, arguments: Arguments) -> Scores:
-        """An argument's score must not depend on what else is in the batch."""
+        """A number or a reason for each argument, as from `Scores.of(values)`.
+
+        Iterating `arguments` gives each as an `Argument`. No score may depend on the others.
+        """
 
     @classmethod
     def complete(cls, db: Database, given: dict[str, str]) -> dict[str, str]:
@@ -94,6 +97,7 @@ class Model(BaseModel):
         return self.choice == "accumulators"
 
     def fitted_on(self) -> list[str]:
+        """The sets that it was chosen or fitted on. `evaluate` marks its figures on those."""
         return []
 
     def sources(self) -> list[int]:
@@ -101,6 +105,7 @@ class Model(BaseModel):
         return []
 
     def needs(self) -> Needs:
+        """What a worker must offer to compute it, and whether a GPU would help."""
         return Needs()
 
     def computed_in(self) -> str | None:
@@ -108,6 +113,7 @@ class Model(BaseModel):
         return self._machine.hardware.precision if self.needs().gpu else None
 
     def batch_size(self) -> int:
+        """How many arguments `score` gets at once, at most."""
         return 10_000
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:

@@ -20,6 +20,7 @@ class Scores:
 
     @classmethod
     def of(cls, values: ArrayLike) -> Self:
+        """From a number for each argument. A NaN gets a general reason; `refuse` gives one."""
         numbers = np.array(values, float)
         return cls(numbers, np.full(len(numbers), None), np.zeros(len(numbers), bool))
 
@@ -28,6 +29,7 @@ class Scores:
         return cls.of(np.full(count, np.nan))
 
     def refuse(self, rows: Any, reason: Any, passing: Any = False) -> None:
+        """Give these rows a reason in place of a number."""
         self.values[rows], self.reasons[rows], self.passing[rows] = np.nan, reason, passing
 
     def put(self, rows: Indices, other: "Scores") -> None:

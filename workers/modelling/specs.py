@@ -1,5 +1,6 @@
 """From a spec, such as `scm:space=leuven,alpha=0.3`, to a model with its label and fingerprint."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -16,6 +17,7 @@ from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InductDBError, InputError, unknown
 from inductdb.store.jobs.routing import Needs
+from inductdb.store.language.names import several
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.modelling.fingerprints import fingerprint
 from inductdb.workers.modelling.model import STORED, Model
@@ -44,6 +46,7 @@ def kinds() -> dict[str, EntryPoint]:
 
 
 def list_kinds() -> pd.DataFrame:
+    """Each installed `kind` of model, with its `description` and its own `parameters`."""
     rows = []
     for kind, point in sorted(kinds().items()):
         model = point.load()
@@ -87,6 +90,12 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
     model._db, model._machine = db, machine or Machine()
     record = _record(kind, model, typed, given)
     return Built(model, record, short_label(db, record.label))
+
+
+def build_all(db: Database, specs: str | Iterable[str], machine: Machine) -> list[Built]:
+    """The models that some specs mean, each once."""
+    models = (build(db, spec, machine) for spec in several(specs))
+    return list({built.label: built for built in models}.values())
 
 
 def _resolved(db: Database, spec: str) -> tuple[str, dict[str, str]]:

@@ -27,7 +27,11 @@ EFFECTS = [
 
 @progress("Running the demo")
 def demo(out: str | Path = "inductdb-demo") -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Write a report and sample files to a folder. Returns some scores, and verdicts on effects."""
+    """Write a report on the starter set, and sample files, to the folder `out`.
+
+    Returns two tables with a column for each model: the score of each `argument`, and the verdict
+    on each `effect`.
+    """
     with tempfile.TemporaryDirectory() as home:
         try:
             with connect(home=home) as db, filling(out, "demo") as draft:

@@ -28,7 +28,7 @@ from inductdb.store.stimuli.materials import Materials
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.starting import ensure_vectors
 from inductdb.workers.modelling.grouping import chunks, distinct_rows
-from inductdb.workers.modelling.specs import Built, build
+from inductdb.workers.modelling.specs import Built, build_all
 from inductdb.workers.operations.score import score
 
 ENOUGH = 0.9
@@ -49,25 +49,23 @@ def design(
     noise: float = 2.0,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Store and score the `n` arguments, or pairs of them, on which the models disagree most.
+    """Store and score, as the set `name`, the `n` arguments on which some `models` disagree most.
 
-    Returns how often a simulated experiment finds the true model, by its number of participants,
-    beside the same for random stimuli. `noise` is one participant's, in standard deviations.
+    They are the best of so many random `candidates`, drawn with a `seed` from the default taxonomy
+    or from `taxonomy`, in all its categories or in `categories`. With `pairs`, each row is a
+    choice between two arguments. `noise` is one participant's, in standard deviations of the
+    scores.
+
+    Returns, for each number of `participants`, the share of simulated experiments that find the
+    true model with the `designed` stimuli, and with `random` ones.
     """
     catalogue.check_name(name)
     machine, random = Machine(), np.random.default_rng(abs(seed))
-    built = list({b.label: b for b in (build(db, s, machine) for s in several(models))}.values())
-    if len(built) < 2:
-        raise InputError("Name at least two different models, each with --model.")
-    if not (
-        3 <= n <= limits.DESIGNED_ROWS and n <= candidates <= limits.GENERATED_ROWS and noise > 0
-    ):
-        raise InputError(
-            f"Ask for 3 to {limits.DESIGNED_ROWS:,} rows, from at most "
-            f"{limits.GENERATED_ROWS:,} candidates, with noise above 0."
-        )
+    built = build_all(db, models, machine)
+    _check_request(built, n, candidates, noise)
     source = Taxonomy.open(db, taxonomy)
     materials = Materials(db, source, None, chosen_categories(source, categories))
+
     items, category = _candidates(materials, candidates, random)
     values = np.column_stack([_scores(db, b, materials.names, items, machine) for b in built])
     scored = np.isfinite(values).all(axis=1)
@@ -86,17 +84,14 @@ def design(
             f"The models disagree on only {len(chosen):,} balanced rows. Ask for fewer."
         )
 
-    options = Arguments.from_indices(materials.names, items[chosen].reshape(-1, 3))
-    positions = np.repeat(np.arange(n), 2 if pairs else 1)
-    covariates = pd.DataFrame(
-        {"category": [materials.categories[c].name for c in category[chosen]]}
-    )
-    stimuli = Stimuli(pd.DataFrame(index=range(n)), options, positions, covariates)
-    recipe = {"models": [b.record.spec for b in built], "candidates": len(values), "seed": seed}
-    log.info(
-        "%s",
-        add_set(db, name, stimuli, {"recipe": recipe | {"taxonomy": source.entry.pinned_name}}),
-    )
+    recipe = {
+        "models": [b.record.spec for b in built],
+        "candidates": len(values),
+        "seed": seed,
+        "taxonomy": source.entry.pinned_name,
+    }
+    stimuli = _stimuli(materials, items[chosen], category[chosen])
+    log.info("%s", add_set(db, name, stimuli, {"recipe": recipe}))
     score(db, name, several(models))
     table = _power(values, chosen, noise, pairs, random)
 
@@ -108,6 +103,25 @@ def design(
 
     log.info("%s", _advice(table, ceiling, n))
     return table
+
+
+def _check_request(built: list[Built], n: int, candidates: int, noise: float) -> None:
+    if len(built) < 2:
+        raise InputError("Name at least two different models, each with --model.")
+    sizes_fit = 3 <= n <= limits.DESIGNED_ROWS and n <= candidates <= limits.GENERATED_ROWS
+    if not (sizes_fit and noise > 0):
+        raise InputError(
+            f"Ask for 3 to {limits.DESIGNED_ROWS:,} rows, from at most "
+            f"{limits.GENERATED_ROWS:,} candidates, with noise above 0."
+        )
+
+
+def _stimuli(materials: Materials, items: Indices, category: Indices) -> Stimuli:
+    """A row of `items` has three columns for each of its arguments."""
+    arguments = Arguments.from_indices(materials.names, items.reshape(-1, 3))
+    positions = np.repeat(np.arange(len(items)), items.shape[1] // 3)
+    covariates = pd.DataFrame({"category": [materials.categories[c].name for c in category]})
+    return Stimuli(pd.DataFrame(index=covariates.index), arguments, positions, covariates)
 
 
 def _candidates(

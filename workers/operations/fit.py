@@ -32,11 +32,16 @@ def fit(
     *,
     by: str | Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Fit each number that a spec leaves out, and the weights of several models. Store the result.
+    """Fit `models` to the human data of some `sets`, and store the result under `name`.
 
-    Returns only cross-validated figures. Each data set is predicted by a fit to the others, less
-    their rows that share an argument with it. `by` splits sets into data sets. A parameter
-    that the data cannot determine keeps its default, and is NaN in the table.
+    Each number that a spec leaves out is fitted, and so are the weights of several models. `by`
+    names columns that split sets into data sets. Each is predicted by a fit to the others, less
+    their rows that share an argument with it.
+
+    Returns those cross-validated figures, a row for each data set: `stimulus_set`, the group that
+    was `left_out`, `n`, then `r` for ratings, `agreement` for choices or `t` for groups, and a
+    column for each parameter. One that the data cannot determine keeps its default, and is NaN
+    with a `note`.
     """
     catalogue.check_name(name)
     if name in kinds():

@@ -31,9 +31,14 @@ def judge(
     explain: bool | int = False,
     device: str | None = None,
 ) -> pd.DataFrame:
-    """Score an argument such as `robin, crow -> raven`, by default with models that suit the store.
+    """Score one `argument`, such as `robin, crow -> raven`, and store nothing.
 
-    With `explain`, each model has a row for that many of the features that drive its score.
+    `models` are specs, by default one that suits the store. `property` is as in "has hollow
+    bones", and `similarity` asks for likeness in place of induction. `device` is cpu, cuda or
+    cuda:N.
+
+    Returns `model`, `score`, the `reason` if there is none, and `note`. With `explain`, each model
+    has a row for each `feature` that drives its score, with its `share`: ten, or the number given.
     """
     parsed = Arguments.of([Argument.parse(argument, property, similarity)])
     features = FEATURES_SHOWN if explain is True else explain
@@ -42,15 +47,22 @@ def judge(
         built = build(db, spec, machine)
         ensure_vectors(db, built.model.vectors_needed(lambda: parsed.names), machine)
         scores = built.model.predict(parsed)
-        blank = property.strip() and not built.record.reads_property
+        ignored = parsed.properties[0] and not built.record.reads_property
         result = pd.DataFrame({"model": [built.label], "score": scores.values})
         result["reason"] = pd.Series(scores.reasons, dtype="str")
-        result["note"] = pd.Series([BLANK_NOTE if blank else None], dtype="str")
-        parts = built.model.explain(parsed) if explain and not scores.reasons[0] else None
-        if parts is not None and (sizes := parts["share"].abs()).any():
-            result = result.merge(parts.loc[sizes[sizes > 0].nlargest(features).index], "cross")
+        result["note"] = pd.Series([BLANK_NOTE if ignored else None], dtype="str")
+        if features and not scores.reasons[0]:
+            result = _explained(result, built.model.explain(parsed), features)
         results.append(result)
     return pd.concat(results, ignore_index=True)
+
+
+def _explained(result: pd.DataFrame, parts: pd.DataFrame | None, features: int) -> pd.DataFrame:
+    """The one row of a result, repeated beside each of the features with the largest shares."""
+    if parts is None or not parts["share"].any():
+        return result
+    sizes = parts["share"].abs()
+    return result.merge(parts.loc[sizes[sizes > 0].nlargest(features).index], "cross")
 
 
 def _default_specs(db: Database, argument: Arguments) -> list[str]:

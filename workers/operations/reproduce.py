@@ -50,9 +50,11 @@ def reproduce(
     figures: str | None = None,
     tables: str | None = None,
 ) -> pd.DataFrame:
-    """Write `report.html` into a folder. Returns the rows that still need a model.
+    """Import the public data, and write `report.html` on both papers to the folder `out`.
 
-    The newest verifier and ISC-CI network are used. `models` adds others to the induction sets.
+    The newest verifier and ISC-CI network are used, and `models` adds others to the induction
+    sets. `figures` and `tables` are as for `report`. Returns the `rows` of the papers that still
+    need a model, each with the `command` that provides it.
     """
     check_formats(figures, tables)
     for name in ("leuven", "isc-ci", "bhatia2023", "osherson1990"):

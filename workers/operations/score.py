@@ -7,6 +7,7 @@ import pandas as pd
 from inductdb.store.db.database import Database
 from inductdb.store.db.ranges import Ranges, count
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.inputs import hide_outdated
 from inductdb.store.entities.models import register
 from inductdb.store.entities.sets import targets_of
@@ -19,7 +20,7 @@ from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.planning import plan_predictions
 from inductdb.workers.execution.starting import start, submit
-from inductdb.workers.modelling.specs import Built, build
+from inductdb.workers.modelling.specs import Built, build_all
 
 REASONS_SHOWN = 10
 
@@ -33,35 +34,55 @@ def score(
     queue: bool = False,
     device: str | None = None,
 ) -> pd.DataFrame:
-    """Compute the predictions that the store lacks, or with `queue`, hand them to the workers.
+    """Compute and store those predictions of some `models` on some `sets` that the store lacks.
 
-    Returns a row for each model, with counts of distinct arguments and choices.
+    With `queue` the workers do it, and this returns at once. `device` is cpu, cuda or cuda:N.
+
+    Returns a row for each `model`, with its `fingerprint`, the `job`, and counts of distinct
+    arguments and choices: `wanted`, `cached`, `computed` or `queued`, and `unscored`, which have a
+    reason.
     """
     machine = Machine(device)
     entries = [catalogue.find(db, "set", name) for name in several(sets)]
-    chosen = {b.label: b for b in (build(db, spec, machine) for spec in several(models))}
+    chosen = build_all(db, models, machine)
     if not (entries and chosen):
         raise InputError("Name at least one set and one model.")
-    wanted = {label: targets_of(db, entries, b.record.compares) for label, b in chosen.items()}
-    rows, ids = [], {}
     hide_outdated(db)
     with db.transaction():
         plan = Plan(db)
-        for label, built in chosen.items():
-            ids[label] = register(db, built.record, entries)
-            targets = wanted[label].items()
-            missing = sum(plan_predictions(plan, built, ids[label], *target) for target in targets)
-            total = sum(map(count, wanted[label].values()))
-            rows.append((label, built.record.fingerprint[:12], total, total - missing, missing))
+        requests = [_request(plan, built, entries) for built in chosen]
         names = ", ".join(entry.name for entry in entries)
-        job = submit(plan, f"score {names} with {'; '.join(chosen)}", queue)
+        labels = "; ".join(built.label for built in chosen)
+        job = submit(plan, f"score {names} with {labels}", queue)
     start(db, job, queue, machine)
-    columns = ["model", "fingerprint", "wanted", "cached", "queued" if queue else "computed"]
-    unscored = [_report(db, chosen[label], ids[label], wanted[label]) for label in chosen]
-    for label, built in chosen.items():
-        if any(entry.details["worded"] for entry in entries) and not built.record.reads_property:
-            log.warning("%s: %s.", label, BLANK_NOTE)
-    return pd.DataFrame(rows, columns=columns).assign(unscored=unscored, job=job)
+
+    rows, worded = [], any(entry.details["worded"] for entry in entries)
+    for built, (model_id, wanted, missing) in zip(chosen, requests, strict=True):
+        total = sum(map(count, wanted.values()))
+        rows.append(
+            {
+                "model": built.label,
+                "fingerprint": built.record.fingerprint[:12],
+                "wanted": total,
+                "cached": total - missing,
+                "queued" if queue else "computed": missing,
+                "unscored": _report(db, built, model_id, wanted),
+                "job": job,
+            }
+        )
+        if worded and not built.record.reads_property:
+            log.warning("%s: %s.", built.label, BLANK_NOTE)
+    return pd.DataFrame(rows)
+
+
+def _request(plan: Plan, built: Built, entries: list[Entry]) -> tuple[int, dict[str, Ranges], int]:
+    """Plan one model's work. Returns its id, all that it has to score, and how much is missing."""
+    model_id = register(plan.db, built.record, entries)
+    wanted = targets_of(plan.db, entries, built.record.compares)
+    missing = sum(
+        plan_predictions(plan, built, model_id, work, ids) for work, ids in wanted.items()
+    )
+    return model_id, wanted, missing
 
 
 def _report(db: Database, built: Built, model_id: int, wanted: dict[str, Ranges]) -> int:

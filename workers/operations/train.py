@@ -33,10 +33,13 @@ def train_verifier(
     device: str | None = None,
     **options: Any,
 ) -> Entry | None:
-    """Train a verifier and store it as a space. Returns its entry, unless it is queued.
+    """Train a verifier and store it as the space `name`. Returns its entry.
 
-    The options `encoder`, `norms`, `features`, `epochs`, `rate`, `holdout` and `seed` override the
-    preset's. With `epochs=0`, `encoder` is a verifier that was trained elsewhere.
+    With `queue` a worker does it, and this returns None at once. `device` is cpu, cuda or cuda:N.
+    `preset` is small or paper, and these `options` override its settings: the `encoder`, the
+    spaces of `norms` to learn from, those whose `features` make the vector, `epochs`, the peak
+    `rate`, the share of concepts in the `holdout`, and `seed`. With `epochs=0`, `encoder` is a
+    verifier already.
     """
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
@@ -61,7 +64,11 @@ def train_verifier(
 def train_isc_ci(
     db: Database, name: str, *, space: str | None = None, queue: bool = False, **options: Any
 ) -> Entry | None:
-    """Train an ISC-CI ensemble, with the options `networks`, `episodes` and `seed`."""
+    """Train ISC-CI on the default space or on `space`, and store it as `name`. Returns its entry.
+
+    With `queue` a worker does it, and this returns None at once. The `options` are the number of
+    `networks`, the `episodes` of each, and `seed`.
+    """
     pinned = catalogue.find(db, "space", space).pinned_name
     return _train(db, IscCiRecipe, options | {"name": name, "space": pinned}, queue, None)
 
@@ -69,9 +76,8 @@ def train_isc_ci(
 def _pinned_norms(db: Database, name: str) -> str:
     if name.partition("-")[0] in DATASETS and not catalogue.lookup(db, "space", name):
         raise NotFoundError(
-            f"The store has no space {name!r}. Run `inductdb import dataset leuven cslb "
-            "mcrae xcslb`, "
-            "or name your own with --norms."
+            f"The store has no space {name!r}. "
+            "Run `inductdb import dataset leuven cslb mcrae xcslb`, or name your own with --norms."
         )
     return catalogue.find(db, "space", name).pinned_name
 

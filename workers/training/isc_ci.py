@@ -41,8 +41,7 @@ class IscCiRecipe(Recipe):
         if not space.has_features or kept.sum() < 2:
             raise InputError(
                 f"{space.entry.name} has too few features that {FEWEST_OWNERS} items have at over "
-                "three quarters of the scale. Check its scale, or for a verifier, score a "
-                "set first."
+                "three quarters of the scale. Check that, or for a verifier, score a set first."
             )
         graded = values[:, (values >= 0.5).sum(axis=0) >= FEWEST_OWNERS]
         with progress("Training", self.networks * self.episodes) as advance:
