@@ -162,7 +162,7 @@ CROSS JOIN LATERAL (
     SELECT score, NULL, NULL FROM store.imported_scores
     WHERE m.imported_id IS NOT NULL
         AND (imported_id, position, option) = (m.imported_id, r.position, r.option)
-    OFFSET 0
+    LIMIT 1  -- There is only one, and this stops the search at it.
 ) p;
 
 CREATE OR REPLACE VIEW public.score_history AS

@@ -1,5 +1,6 @@
 """Today's time over the last release's: usual, from Python, large, and from Python."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -24,6 +25,8 @@ MILLION = (
 
 
 def main() -> None:
+    for package in ("store", "workers", "cli"):  # As pip does for the release.
+        compileall.compile_dir(releases.ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         environment = releases.install([*releases.COMMITS.values()][-1], Path(folder))
         sides = [(releases.ROOT, dict(os.environ)), (Path(folder, "source"), environment)]

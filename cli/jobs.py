@@ -1,5 +1,6 @@
 """`inductdb worker` and `inductdb jobs ...`"""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -18,6 +19,7 @@ Job = Annotated[int, Argument(min=1, help="A job's number.")]
 @app.command()
 def worker(device: Device = None) -> None:
     """Work on queued jobs until stopped. Run one for each GPU."""
+    gc.set_threshold(100_000)  # It runs for weeks, so it must collect its garbage.
     raise Exit(workers.Worker(store.connect(wait=True), device).serve())
 
 

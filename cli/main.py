@@ -1,5 +1,6 @@
 """The `inductdb` command, and the one place where errors become messages."""
 
+import atexit
 import gc
 import logging
 import signal
@@ -42,7 +43,10 @@ def _start(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Imports and fetched rows make many objects, and few cycles.
+    # Imports and fetched rows make many objects and few cycles. Looking for those, on the way in
+    # and again on the way out, would take a fifth of a short command's time.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     # A scheduler's SIGTERM should hand a batch back, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

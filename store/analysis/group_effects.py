@@ -64,7 +64,7 @@ def effect_table(results: Results) -> pd.DataFrame:
         for model in values:
             figures = _test(rows, values[model], results.covariates)
             notes = [figures.get("note"), *results.caveats(model)]
-            if split_by in results.spaces(model):
+            if split_by and split_by in results.spaces(model):
                 notes.append("circular: the groups were split on the space that it reads")
             note = "; ".join(filter(None, notes)) or None
             found.append({"effect": effect, "model": model} | figures | {"note": note})
@@ -119,12 +119,14 @@ def _by_similarity(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, 
 
 
 def _test(rows: pd.DataFrame, values: pd.Series, covariates: list[str]) -> Figures:
-    rows, values = rows[values.notna()], values.dropna()
+    if values.hasnans:
+        rows, values = rows[values.notna()], values.dropna()
     high = (rows["condition"] == "high").to_numpy()
     figures = {"n": len(values)} | statistics.unpaired(
         values[high].to_numpy(), values[~high].to_numpy()
     )
-    figures |= statistics.paired(pair_differences(values, rows).to_numpy(), values.abs().max())
+    if rows["pair"].notna().any():
+        figures |= statistics.paired(pair_differences(values, rows).to_numpy(), values.abs().max())
     for name in [*covariates, "human"]:
         known = rows[name].notna()
         if rows[name].dtype.kind == "f" and statistics.varies(rows[name][known]):

@@ -1,11 +1,11 @@
 """Choosing the stimuli on which models disagree, and simulating an experiment on them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, permutations
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from inductdb.store.arrays import Floats, Indices
@@ -29,10 +29,9 @@ def most_telling(values: Floats, category: Indices, items: Indices, n: int, pair
         rows = np.flatnonzero(category == place)
         for first, second in permutations(values[rows].T, 2):
             gain = np.minimum(first, -second) if pairs else first - second
-            best = pd.Series(gain, rows).nlargest(max(SHORTLIST, 20 * n))
-            queues.append(iter(best.index[best > 0]))
-    distinct = len(pd.unique(items[items >= 0]))
-    limit = max(3, 2 * -(-n * items.shape[1] // distinct))
+            queues.append(iter(rows[_largest(gain, max(SHORTLIST, 20 * n))].tolist()))
+    distinct = np.count_nonzero(np.bincount(items[items >= 0]))
+    limit = max(3, 2 * math.ceil(n * items.shape[1] / distinct))
     uses: Counter[int] = Counter()
     chosen: dict[int, None] = {}
     idle = 0
@@ -46,6 +45,13 @@ def most_telling(values: Floats, category: Indices, items: Indices, n: int, pair
             chosen[row] = None
             uses.update(set(items[row].tolist()) - {-1})
     return np.array(list(chosen), np.intp)
+
+
+def _largest(gain: Floats, most: int) -> Indices:
+    """The places of the largest positive gains, from the top down. Of equal ones, the first."""
+    cut = np.partition(gain, -most)[-most] if len(gain) > most else 0
+    places = np.flatnonzero((gain >= cut) & (gain > 0))
+    return places[np.argsort(-gain[places], kind="stable")[:most]]
 
 
 def recovery(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import func, select
 
-from inductdb.store.db.bulk import frame, read_numbers
+from inductdb.store.db.bulk import frame, long_frame, read_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES
 from inductdb.store.db.views import ROW_SCORES, SET_MODELS, STIMULUS_ROWS
@@ -43,7 +43,7 @@ class Results:
             func.cardinality(STIMULUS_ROWS.c.premise_list).label("n_premises"),
             *covariate_columns(self.entry, STIMULUS_ROWS),
         )
-        rows = frame(self.db, query.where(STIMULUS_ROWS.c.entry_id == self.entry.id))
+        rows = long_frame(self.db, query.where(STIMULUS_ROWS.c.entry_id == self.entry.id))
         rows = rows.rename(columns=covariate_names(self.entry, COLUMNS))
         return rows.set_index(["position", "option"]).sort_index()
 

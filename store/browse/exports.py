@@ -9,7 +9,7 @@ import pandas as pd
 from sqlalchemy import Text, cast, func, select
 
 from inductdb.store.browse.queries import Pieces
-from inductdb.store.db.bulk import frame, frames
+from inductdb.store.db.bulk import frames, long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.views import RESPONSE_HISTORY, ROW_SCORES, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
@@ -66,7 +66,7 @@ def _arguments(db: Database, name: str) -> Pieces:
 
     named = covariate_names(entry, ["group", "rating", "raters", "effect", "pair"])
     if entry.details["choices"]:
-        yield _side_by_side(spread(frame(db, ordered))).rename(columns=named)
+        yield _side_by_side(spread(long_frame(db, ordered))).rename(columns=named)
     else:
         for piece in frames(db, ordered):
             yield spread(piece).drop(columns=["position", "option"]).rename(columns=named)

@@ -116,6 +116,14 @@ def _piece(rows: list[tuple[Any, ...]], columns: list[Column]) -> pd.DataFrame:
 
 
 def frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:
+    """A result that is fetched in one go, which is quickest for up to some thousands of rows."""
+    with db.connection.cursor(row_factory=tuple_row) as cursor:
+        rows = cursor.execute(*as_sql(query, values), prepare=False).fetchall()
+        return _piece(rows, cursor.description or [])
+
+
+def long_frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:
+    """A result that may have millions of rows."""
     return pd.concat(frames(db, query, values), ignore_index=True)
 
 

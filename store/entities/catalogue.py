@@ -9,7 +9,7 @@ from typing import Any
 
 from psycopg.errors import ForeignKeyViolation
 from psycopg.types.json import Jsonb
-from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy import Text, bindparam, cast, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
@@ -28,6 +28,11 @@ HOW_TO_ADD = {
     "prompt": "Add one with `inductdb import prompt`.",
 }
 COLUMNS = ("id", "kind", "name", "version", "digest", "details")
+NAMED = {"kind": bindparam("kind", None), "name": bindparam("name", None)}
+VERSIONS = select(*ENTRIES.c[COLUMNS]).filter_by(**NAMED).order_by(ENTRIES.c.version.desc())
+LATEST = VERSIONS.limit(1)
+PINNED = VERSIONS.where(cast(ENTRIES.c.version, Text) == bindparam("version", None))
+DEFAULT = select(DEFAULTS.c.name).filter_by(kind=bindparam("kind", None))
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,7 @@ def check_name(name: str) -> None:
 def lookup(db: Database, kind: str, reference: str) -> Entry | None:
     """The entry for `name` or `name@version`, if there is one."""
     name, _, version = reference.partition("@")
-    query = _versions_of(kind, name)
-    if version:
-        query = query.where(cast(ENTRIES.c.version, Text) == version)
-    row = db.row(query.limit(1))
+    row = db.row(PINNED if version else LATEST, {"kind": kind, "name": name, "version": version})
     return Entry(*row) if row else None
 
 
@@ -87,12 +89,7 @@ def newest(db: Database, kind: str) -> list[Entry]:
 
 def versions(db: Database, kind: str, name: str) -> list[Entry]:
     """Every version of a name, newest first."""
-    return [Entry(*row) for row in db.rows(_versions_of(kind, name))]
-
-
-def _versions_of(kind: str, name: str) -> Select[*tuple[Any, ...]]:
-    query = select(*ENTRIES.c[COLUMNS]).filter_by(kind=kind, name=name)
-    return query.order_by(ENTRIES.c.version.desc())
+    return [Entry(*row) for row in db.rows(VERSIONS, {"kind": kind, "name": name})]
 
 
 def may_change(db: Database, entry: Entry) -> bool:
@@ -145,7 +142,7 @@ def sources_of(db: Database, entry: Entry) -> set[int]:
 
 
 def default_name(db: Database, kind: str) -> str | None:
-    name: str | None = db.value(select(DEFAULTS.c.name).filter_by(kind=kind))
+    name: str | None = db.value(DEFAULT, {"kind": kind})
     return name
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.arrays import Indices, Mask
-from inductdb.store.db.bulk import content_digest, copy_frame, frame
+from inductdb.store.db.bulk import content_digest, copy_frame, long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.ranges import Ranges, as_ranges
 from inductdb.store.db.schema import IMPORTED_MODELS, SET_ROWS, SETS
@@ -52,7 +52,7 @@ def arguments_of(db: Database, entry: Entry) -> Placed:
     """A set's arguments, each with its `position`, `option`, `id`, `effect` and `pair`."""
     columns = STIMULUS_ROWS.c["position", "option", "id", "effect", "pair", "argument_id"]
     query = select(*columns).filter_by(entry_id=entry.id).order_by("position", "option")
-    places = frame(db, query)
+    places = long_frame(db, query)
     return Placed(read_arguments(db, places.pop("argument_id")), places)
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import MEMBERSHIPS
+from inductdb.store.db.statements import as_python_sorts
 from inductdb.store.db.views import NEWEST
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry, digest_of
@@ -29,8 +30,8 @@ class Taxonomy:
     def open(cls, db: Database, name: str | None = None) -> Self:
         entry = catalogue.find(db, cls.entry_kind, name)
         query = select(*MEMBERSHIPS.c["item", "category", "typicality"])
-        memberships = frame(db, query.filter_by(entry_id=entry.id))
-        return cls(entry, memberships.sort_values(["category", "item"], ignore_index=True))
+        query = query.order_by(*as_python_sorts(MEMBERSHIPS.c.category, MEMBERSHIPS.c.item))
+        return cls(entry, frame(db, query.filter_by(entry_id=entry.id)))
 
     @cached_property
     def contents(self) -> dict[str, set[str]]:
@@ -46,7 +47,7 @@ class Taxonomy:
 
     @cached_property
     def items(self) -> list[str]:
-        return sorted(set(self.memberships["item"]) - set(self.contents))
+        return sorted(set(self.memberships["item"].tolist()) - set(self.contents))
 
     @property
     def digest(self) -> str:
@@ -57,7 +58,7 @@ class Taxonomy:
 def contents_of(memberships: pd.DataFrame) -> dict[str, set[str]]:
     """All that each category holds, at any depth. Raises `CycleError` if one holds itself."""
     direct: dict[str, set[str]] = defaultdict(set)
-    for item, category in zip(memberships["item"], memberships["category"], strict=True):
+    for item, category in memberships[["item", "category"]].to_numpy():
         direct[category].add(item)
     contents: dict[str, set[str]] = {}
     for name in TopologicalSorter(direct).static_order():

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 
 from inductdb.store.errors import InputError, listing
 
@@ -126,6 +125,8 @@ def _csv(pieces: Iterator[pd.DataFrame], path: Path) -> None:
 
 
 def _parquet(pieces: Iterator[pd.DataFrame], path: Path) -> None:
+    import pyarrow.parquet
+
     tables = (
         pa.Table.from_pandas(p, preserve_index=False).replace_schema_metadata() for p in pieces
     )

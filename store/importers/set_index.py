@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store import limits
-from inductdb.store.db.bulk import frame
+from inductdb.store.db.bulk import long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.sets import arguments_of, stimuli_mark
@@ -31,7 +31,7 @@ class SetIndex:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return frame(self.db, ROWS, [self.entry.id])
+        return long_frame(self.db, ROWS, [self.entry.id])
 
     @cached_property
     def ids(self) -> pd.Index:

@@ -97,7 +97,7 @@ def design(
 
     def ceiling(rows: int) -> float:
         """How often the true model is found with no limit on participants."""
-        best = most_telling(values, category, items, rows, pairs)
+        best = chosen if rows == n else most_telling(values, category, items, rows, pairs)
         experiments = np.broadcast_to(values[best], (EXPERIMENTS, *values[best].shape))
         return float(recovery(experiments, noise, pairs, random, [EVERYONE])[0])
 

@@ -13,7 +13,7 @@ from inductdb.store.arrays import Floats, Matrix, unit_rows
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ITEM_FORMS, MATRICES, VECTORS
-from inductdb.store.db.statements import among
+from inductdb.store.db.statements import among, as_python_sorts
 from inductdb.store.entities.catalogue import Entry, digest_of
 from inductdb.store.errors import InputError, NoVectorError, listing
 from inductdb.store.language.names import Vocabulary, fold
@@ -62,8 +62,7 @@ class Space:
     @cached_property
     def aliases(self) -> dict[str, str]:
         """Other names for items. A plural or display form is one too, unless an alias takes it."""
-        ranked = self.forms.sort_values(["form", "item"], ascending=False)
-        return dict(zip(map(fold, ranked["text"]), ranked["item"], strict=True))
+        return {fold(text): item for _, item, text in reversed(self.forms.values.tolist())}
 
     @property
     def digest(self) -> str:
@@ -121,5 +120,6 @@ class Space:
 
 
 def read_forms(db: Database, entry: Entry | None) -> pd.DataFrame:
-    query = select(*ITEM_FORMS.c[*FORM_COLUMNS]).filter_by(entry_id=entry.id if entry else None)
-    return frame(db, query).sort_values(FORM_COLUMNS)
+    columns = ITEM_FORMS.c[*FORM_COLUMNS]
+    query = select(*columns).filter_by(entry_id=entry.id if entry else None)
+    return frame(db, query.order_by(*as_python_sorts(*columns)))
