@@ -7,12 +7,12 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import AbstractContextManager
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from filelock import FileLock
 from psycopg import pq
 
 from inductdb.store.errors import UnreachableError
@@ -37,8 +37,12 @@ class EmbeddedServer:
 
     def start(self) -> str:
         """Make sure that the server runs, and return its URL."""
+        if self.data.exists():
+            self._secure_runtime()
+            if self._ping() == pq.Ping.OK:
+                return self._url()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"):
+        with self._lock():
             self._secure_runtime()
             if not self.data.exists():
                 self._create()
@@ -63,13 +67,18 @@ class EmbeddedServer:
         """Stop the server, and say whether it was running."""
         if not self.data.exists():
             return False
-        with FileLock(self.folder / "lock"):
+        with self._lock():
             self._secure_runtime()
             running = self._ping() != pq.Ping.NO_RESPONSE
             if running:
                 self._run("pg_ctl", self.data, "stop", "--mode=fast", "--timeout=600")
             shutil.rmtree(self.runtime)
         return running
+
+    def _lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock  # Most commands find the server running, and never need it.
+
+        return FileLock(self.folder / "lock")
 
     def _url(self) -> str:
         if self.sockets:

@@ -28,7 +28,7 @@ HOW_TO_ADD = {
     "prompt": "Add one with `inductdb import prompt`.",
 }
 COLUMNS = ("id", "kind", "name", "version", "digest", "details")
-NAMED = {"kind": bindparam("kind", None), "name": bindparam("name", None)}
+NAMED: dict[str, Any] = {"kind": bindparam("kind", None), "name": bindparam("name", None)}
 VERSIONS = select(*ENTRIES.c[COLUMNS]).filter_by(**NAMED).order_by(ENTRIES.c.version.desc())
 LATEST = VERSIONS.limit(1)
 PINNED = VERSIONS.where(cast(ENTRIES.c.version, Text) == bindparam("version", None))

@@ -58,7 +58,9 @@ class Taxonomy:
 def contents_of(memberships: pd.DataFrame) -> dict[str, set[str]]:
     """All that each category holds, at any depth. Raises `CycleError` if one holds itself."""
     direct: dict[str, set[str]] = defaultdict(set)
-    for item, category in memberships[["item", "category"]].to_numpy():
+    for item, category in zip(
+        memberships["item"].tolist(), memberships["category"].tolist(), strict=True
+    ):
         direct[category].add(item)
     contents: dict[str, set[str]] = {}
     for name in TopologicalSorter(direct).static_order():

@@ -115,11 +115,12 @@ class Table:
         return self.mapped(column, tidy)
 
     def check_length(self, column: int, limit: int) -> None:
-        cells = self.text(column)
+        cells = self.columns[column]
         if self.delimiter:
-            swallowed = cells.str.contains("\n") & cells.str.contains(self.delimiter, regex=False)
+            swallowed = pc.and_(*(pc.match_substring(cells, s) for s in ("\n", self.delimiter)))
             self.refuse(swallowed, column, "a quotation mark runs on into the next row. Remove it")
-        self.refuse(cells.str.len() > limit, column, f"the text is over {limit:,} characters long")
+        too_long = pc.greater(pc.utf8_length(cells), limit)
+        self.refuse(too_long, column, f"the text is over {limit:,} characters long")
 
     def check_header(self, column: int) -> None:
         """For a header that is stored, as the name of a feature, covariate or model."""

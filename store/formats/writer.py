@@ -76,7 +76,7 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
     """Lists, JSON, times and the like as text."""
     frame = frame.copy(deep=False)
     for place, dtype in enumerate(frame.dtypes):
-        if pd.api.types.is_object_dtype(dtype) or dtype.kind in "mM":
+        if dtype.kind not in "iufb" and dtype != "str":
             cells = frame.iloc[:, place].map(_as_text, na_action="ignore")
             frame.isetitem(place, cells.astype("str"))
     return frame
@@ -139,25 +139,28 @@ def _parquet(pieces: Iterator[pd.DataFrame], path: Path) -> None:
 def _xlsx(pieces: Iterator[pd.DataFrame], path: Path) -> None:
     import xlsxwriter
 
-    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(path, options | {"nan_inf_to_errors": True}) as book:
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         sheet, row = book.add_worksheet(), 0
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # Even {=1}.
 
-        def write(row: int, cells: list[object]) -> None:
-            if sheet.write_row(row, 0, cells):  # It has cut a cell, and skipped the rest.
-                raise InputError(
-                    f"Row {row + 1} has a cell of over {XLSX_CHARACTERS:,} characters, which a "
-                    "worksheet cannot hold. Use .csv or .parquet."
-                )
+        def write(cells: list[Any], writers: list[Any]) -> None:
+            for column, cell in enumerate(cells):
+                if cell is not None and writers[column](row, column, cell):  # It has cut the cell.
+                    raise InputError(
+                        f"Row {row + 1} has a cell of over {XLSX_CHARACTERS:,} characters, which a "
+                        "worksheet cannot hold. Use .csv or .parquet."
+                    )
 
         for piece in pieces:
             if row + len(piece) > XLSX_ROWS or piece.shape[1] > sheet.xls_colmax:
                 raise InputError("The table is too large for a worksheet. Use .csv or .parquet.")
             if row == 0:
-                write(0, list(map(str, piece.columns)))
+                write(list(map(str, piece.columns)), [sheet.write_string] * piece.shape[1])
+            # By the column's type, and never by a cell's look, which could make it a formula.
+            by_kind = dict.fromkeys("iuf", sheet.write_number) | {"b": sheet.write_boolean}
+            writers = [by_kind.get(dtype.kind, sheet.write_string) for dtype in piece.dtypes]
             for cells in piece.astype(object).where(piece.notna(), None).to_numpy().tolist():
-                write(row := row + 1, cells)
+                row += 1
+                write(cells, writers)
 
 
 def _latex(pieces: Iterator[pd.DataFrame], path: Path) -> None:

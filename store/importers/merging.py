@@ -55,9 +55,9 @@ def _excluded_before(
     db: Database, versions: Versions, index: SetIndex, new: pd.DataFrame, reattach: bool
 ) -> Mask:
     """Which answers replace excluded ones: of a row's old wording, or of a removed person."""
-    people = new["participant"].unique().tolist()
     before = excluded_at_removal(db, index.entry.name)
     if reattach:
+        people = new["participant"].unique().tolist()
         before = before | exclusions.excluded_ids(db, versions.entries, people)
     found = np.zeros(len(new), bool)
     for person, theirs in new[new["participant"].isin(list(before))].groupby("participant"):

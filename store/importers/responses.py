@@ -110,10 +110,10 @@ def _keyed(db: Database, set_name: str, responses: pd.DataFrame) -> pd.DataFrame
     hidden, ranks = np.unique(pseudonyms(db, set_name, people.tolist()), return_inverse=True)
     responses = responses.assign(typed=responses["participant"], participant=hidden[ranks[codes]])
     cell = responses["position"].to_numpy() * len(hidden) + ranks[codes]
-    ordered = responses.take(np.argsort(cell, kind="stable"))
+    order = np.argsort(cell, kind="stable")
+    ordered = responses.take(order)
     # Within one file, a participant's further answers to a stimulus are repeats.
-    keys = ordered[["position", "participant", "file"]].to_numpy(np.int64)
-    is_first = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
+    is_first = np.append(True, (np.diff(cell[order]) != 0) | (np.diff(ordered["file"]) != 0))
     places = np.arange(len(ordered))
     place_of_first = np.maximum.accumulate(np.where(is_first, places, 0))
     return ordered.assign(repeat=places - place_of_first)
