@@ -1,5 +1,7 @@
 """A result depends only on what was asked for: not on other sets, on order, or on units."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -143,3 +145,11 @@ def test_imported_means_and_responses_are_not_pooled(db):
     store.import_predictions(db, pd.DataFrame({"id": range(8), "m": [1, 2, 3, 4] * 2}), "s")
     table = store.evaluate(db, "s")
     assert dict(table[["rows", "r"]].values) == approx({"ratings": 1, "responses": 1})
+
+
+def test_the_accumulators_do_not_depend_on_the_order_of_the_options(starter):
+    orders = list(permutations(["lion", "eagle", "shark"]))
+    choices = pd.DataFrame(orders, columns=[f"conclusion {n}" for n in (1, 2, 3)])
+    store.import_arguments(starter, choices.assign(premises="cow"), "s")
+    workers.score(starter, "s", "overlap:choice=accumulators")
+    assert len(starter.rows("SELECT DISTINCT conclusion, score FROM choices")) == 3

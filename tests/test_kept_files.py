@@ -54,6 +54,9 @@ def test_a_backup_of_the_first_format_is_known_by_its_content(starter, new_store
         store.backup(starter, path)
     with new_store() as same:
         store.restore(same, path)
+        with pytest.raises(InductDBError, match="another store"):
+            store.backup(same, path)
+        same.execute("DELETE FROM store.restores")  # It is now as the store that wrote the file.
         store.backup(same, path)
 
 

@@ -1,6 +1,8 @@
 """What a release stored with the public data, and what its manual shows, go on working."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +11,7 @@ import pytest
 from inductdb import store, workers
 
 from .frozen import freeze, releases
-from .helpers import count
+from .helpers import count, save, tiny_classifier
 from .test_docs import blocks, run_console, run_tutorial
 
 pytestmark = pytest.mark.xdist_group("releases")
@@ -85,3 +87,31 @@ def test_its_plug_in_and_every_name_and_option_in_its_manual_are_still_there(rel
         return {(name, o) for name, text in sections for o in re.findall(r"--[\w-]+", text)}
 
     assert options(manual / "commands.md") <= options(releases.ROOT / "docs/commands.md")
+
+
+def test_a_folder_and_a_plug_in_that_it_scored_with_are_watched(
+    release, new_store, plugin_folder, tmp_path, monkeypatch
+):
+    site = shutil.copytree(plugin_folder, tmp_path / "site")
+    model, tokenizer = tiny_classifier(labels=["entailment", "not"])
+    save(tmp_path / "nli", model, tokenizer)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(site)
+    code = (
+        "from inductdb import store, workers; import pandas as pd;"
+        " store.upgrade(db := store.Database());"
+        " store.import_norms(db, pd.DataFrame({'item': ['a', 'b'], 'f': [1, 2]}), 'w');"
+        " store.import_arguments(db, pd.DataFrame({'premises': ['a'], 'conclusion': 'b'}), 's');"
+        " workers.score(db, 's', ['nearest', 'nli:model=nli'])"
+    )
+    with new_store("template0") as db:
+        path = os.pathsep.join([release[2]["PYTHONPATH"], str(site)])
+        settings = {"INDUCTDB_URL": db.url, "PYTHONPATH": path}
+        subprocess.run([sys.executable, "-c", code], env=release[2] | settings, check=True)
+        store.upgrade(db)
+        assert len(store.sql(db, "TABLE scores")) == 2
+        model.config.id2label = {0: "not", 1: "entailment"}
+        save(tmp_path / "nli", model)
+        assert list(store.sql(db, "TABLE scores")["model"]) == ["nearest:space=w"]
+        (site / "lab_models.py").write_text("EDITED = True")
+        assert store.sql(db, "TABLE scores").empty

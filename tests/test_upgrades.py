@@ -43,6 +43,8 @@ def test_each_released_format_opens_whole(new_store, revision, template, monkeyp
     frozen = json.loads((freeze.FOLDER / f"{revision}.json").read_text())
     with new_store(template) as db:
         store.restore(db, freeze.FOLDER / f"{revision}.backup")
+        retired = "UPDATE store.models SET retired = false WHERE retired RETURNING kind, compares"
+        assert db.rows(retired) == [("context", True)]  # The accumulators, as the changelog says.
         assert freeze.view_digests(db, frozen["columns"]) == frozen["digests"]
         assert len(store.evaluate(db, "three")) == 2
         assert {"imported:theirs", "overlap:space=starter", "scm:space=starter,alpha=0.3"} <= set(
@@ -70,6 +72,7 @@ def test_scores_that_the_first_format_got_wrong_move_to_the_history(db, monkeypa
     query = "SELECT DISTINCT model FROM store.named_models WHERE NOT current"
     assert set(db.column(query)) == {
         "context:space=signed",
+        "context:space=starter,choice=accumulators",
         "fitted:fit=orphan",
         "fitted:fit=racing",
         "llm:space=starter,endpoint=lab,model=chatty",

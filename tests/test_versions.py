@@ -9,7 +9,7 @@ import pytest
 from inductdb import store
 from inductdb.store.errors import InputError
 
-from .helpers import arguments, count
+from .helpers import arguments, count, norms
 
 SIX = arguments(*(f"robin -> {name}" for name in "uvwxyz"), id=list("abcdef"))
 
@@ -105,6 +105,21 @@ def test_a_response_file_that_states_its_arguments_finds_them(study):
         ({"premises": "Robins, geese and bats have hollow bones."}, True),
         ({"premises": "goose.png; robin.png; bat.png", "conclusion": "All birds"}, True),
         ({"premises": 3, "property": "have hollow bones"}, True),
+        ({"premises": r"Robins fly.\nGeese fly.\nBats fly.", "conclusion": "bird1.jpg"}, True),
+        ({"premises": "Redbreasts, geese and bats have hollow bones."}, True),
+        (
+            {
+                "premise 1": "robin",
+                "premise 2": "goose",
+                "premise 3": "bat",
+                "premise 4": "undefined",
+            },
+            True,
+        ),
+        ({"premises": "Robins, geese, bats and cows have hollow bones."}, False),
+        ({"premises": "Cows, robins, geese and bats have hollow bones."}, False),
+        ({"property": "have sesamoid bones"}, False),
+        ({"property": "do not have hollow bones"}, False),
         ({"premises": "dog", "conclusion": "cat"}, False),
         ({"premises": "robin; goose; bat; dog"}, False),
         ({"premises": "Robins and geese have hollow bones."}, False),
@@ -113,7 +128,10 @@ def test_a_response_file_that_states_its_arguments_finds_them(study):
     ],
 )
 def test_what_a_response_file_states_must_mention_the_argument(db, stated, accepted):
-    rows = arguments("robin, goose, bat (animal) -> bird", id="a", property="has hollow bones")
+    lines = "robin, goose, bat (animal) -> bird", "cow -> horse"
+    rows = arguments(*lines, id=["a", "b"], property="has hollow bones")
+    shown = pd.DataFrame({"item": ["robin"], "display": "redbreast"})
+    store.import_norms(db, norms(robin=[1]), "w", aliases=shown)
     store.import_arguments(db, rows, "s")
     with nullcontext() if accepted else pytest.raises(InputError, match="another argument"):
         store.import_responses(db, answers("p", "a", **stated), "s")
@@ -121,23 +139,36 @@ def test_what_a_response_file_states_must_mention_the_argument(db, stated, accep
 
 
 @pytest.mark.parametrize("wide", [False, True])
-def test_answers_to_rows_that_only_an_old_version_has_are_never_dropped(study, wide):
+@pytest.mark.parametrize(
+    ("name", "reattach", "expected"),
+    [("study", False, [12, 8]), ("study@2", False, [4, 8]), ("study", True, [4, 8])],
+)
+def test_answers_to_rows_that_only_an_old_version_has_are_never_dropped(
+    study, wide, name, reattach, expected
+):
     store.import_arguments(study, SIX[:4], "study")
-    table = answers()
-    if wide:
-        table = table.pivot(index="participant", columns="id", values="value")
-    for name, reattach in [("study@2", False), ("study", True)]:
-        with pytest.raises(InputError, match="'e', which is in study@1 but not in study@2"):
-            store.import_responses(study, table, name, reattach=reattach)
-    store.import_responses(study, table, "study")
-    assert included(study) == [12, 8]
+    table = (
+        answers().pivot(index="participant", columns="id", values="value") if wide else answers()
+    )
+    store.import_responses(study, table, name, reattach=reattach)
+    assert included(study) == expected
+
+
+def test_a_growing_export_may_span_versions_that_each_lack_a_row(study):
+    store.import_responses(study, answers("p"), "study")
+    store.import_arguments(study, SIX.assign(id=list("abcdeg")), "study")
+    both = pd.concat([answers("p"), answers("q", "abcdeg")])
+    export = both.pivot(index="participant", columns="id", values="value")
+    assert store.import_responses(study, export, "study").stored["responses"] == 6
+    assert included(study) == [6, 11]
 
 
 def test_an_experiments_own_file_lifts_no_exclusion(study):
     saved = answers(rt=500, excluded=False)
     store.import_responses(study, saved, "study")
     store.import_responses(study, answers("p", excluded=True), "study")
-    assert not store.import_responses(study, saved, "study").changed
+    again = store.import_responses(study, saved, "study")
+    assert not again.changed and "--exclude" in str(again)
     lifted = store.import_responses(study, saved, "study", exclude="excluded")
     assert "6 responses are no longer excluded" in str(lifted)
 
@@ -147,6 +178,16 @@ def test_an_answer_that_is_reattached_stays_excluded(study):
     store.import_arguments(study, SIX.assign(premises="robins"), "study")
     store.import_responses(study, answers(ids="ab"), "study", reattach=True)
     assert included(study) == [3, 3]
+    store.import_responses(study, answers("q", "b", excluded=True), "study@1")
+    assert included(study) == [2, 2]
+
+
+def test_a_participant_who_returns_has_the_same_repeats_excluded(study):
+    twice = answers("pp", "ab", excluded=[False, False, True, True])
+    store.import_responses(study, twice, "study")
+    store.remove_participant(study, "study", "p", allow_return=True)
+    store.import_responses(study, twice.drop(columns="excluded"), "study")
+    assert study.column("SELECT repeat FROM responses") == [0, 0]
 
 
 @pytest.mark.parametrize("barred_first", [False, True])
@@ -168,6 +209,8 @@ def test_predictions_add_to_a_models_earlier_ones_and_an_empty_cell_takes_one_aw
     more = pd.DataFrame({"id": list("bcd"), "m": [None, 30, 4]})
     assert "keeps 1 scores" in str(store.import_predictions(study, more, "study@1"))
     assert dict(study.rows("SELECT id, score FROM scores")) == {"a": 1, "c": 30, "d": 4, "f": 6}
+    store.import_predictions(study, pd.DataFrame({"id": ["f"], "m": [None]}), "study")
+    assert count(study, "scores") == 3
 
 
 def test_the_order_of_stated_premises_tells_versions_apart(db):

@@ -14,16 +14,18 @@ from typing import Any
 from psycopg import Connection
 from psycopg.rows import namedtuple_row
 from psycopg.sql import SQL, Composed, Identifier
+from sqlalchemy import select
 
 from inductdb.store.admin.users import require_admin
 from inductdb.store.db.database import REVISION, Database
 from inductdb.store.db.migrate import Migration, migrating
+from inductdb.store.db.schema import RESTORES
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.formats.writer import MANIFEST, backup_manifest, replacing
 from inductdb.store.progress import progress
 
 BUFFER_BYTES = 2**20
-NO_DATA = ("servers",)  # A store that is empty may have rows in these.
+NO_DATA = ("servers", "restores")  # A store that is empty may have rows in these.
 IDENTITY = """
 SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database
 WHERE datname = current_database()
@@ -99,7 +101,7 @@ def _refuse_anothers(db: Database, path: Path) -> None:
     ours = (
         manifest["store"] == db.value(IDENTITY)
         if "store" in manifest
-        else _has_all_entries(db, path)
+        else _made_by_this_store(db, path)
     )
     if not ours:
         raise InductDBError(
@@ -108,8 +110,10 @@ def _refuse_anothers(db: Database, path: Path) -> None:
         )
 
 
-def _has_all_entries(db: Database, path: Path) -> bool:
+def _made_by_this_store(db: Database, path: Path) -> bool:
     """A backup of format 0001 does not name its store, so its content has to tell."""
+    if db.revision() != "0001" and db.rows(select(RESTORES)):
+        return False
     with zipfile.ZipFile(path) as archive, db.connection.transaction(force_rollback=True):
         db.execute(
             "CREATE TEMP TABLE saved (id int, kind text, name text, version int, digest text,"
@@ -136,6 +140,8 @@ def restore(db: Database, file: str | Path) -> None:
             with migrating(db, "restore") as migration:
                 _start_afresh(migration, revision)
                 _load(migration.connection, archive, manifest["tables"])
+                migration.advance_to(REVISION)
+                migration.connection.execute("INSERT INTO store.restores DEFAULT VALUES")
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{file} is not a whole InductDB backup: {error}.") from None
 

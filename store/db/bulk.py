@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
@@ -136,3 +137,11 @@ def _series(cells: list[Any], postgres_type: str) -> pd.Series:
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     gaps = array.null_count and array.type in nullable
     return array.to_pandas(types_mapper=nullable.get if gaps else None)
+
+
+@contextmanager
+def joining_many_rows(db: Database) -> Iterator[None]:
+    """The planner has not seen new rows, and would take a million of them for one."""
+    db.execute("SET LOCAL enable_nestloop = off")
+    yield
+    db.execute("RESET enable_nestloop")

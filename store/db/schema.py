@@ -161,7 +161,7 @@ SET_RESPONSES = Table(
 REMOVED_PARTICIPANTS = Table(
     "removed_participants", metadata, key("set_name", Text), key("participant", BigInteger),
     required("may_return", Boolean, "false"),
-    Column("excluded_ids", ARRAY(Text), server_default=text("'{}'")),  # NULL stands for all.
+    Column("excluded_answers", ARRAY(Text), server_default=text("'{}'")),  # NULL is all.
 )
 IMPORTED_MODELS = Table(
     "imported_models", metadata, serial(), link("entry_id", "entries", index=True),
@@ -248,5 +248,11 @@ WORKERS = Table(
     required("offers", ARRAY(Text)), required("alive_until", DateTime(timezone=True)),
 )
 IS_ALIVE = WORKERS.c.alive_until > func.now()
+
+# A store that was filled from a backup is a copy, and wrote no backup of format 0001 itself.
+RESTORES = Table(
+    "restores", metadata,
+    Column("restored_at", DateTime(timezone=True), primary_key=True, server_default=text("now()")),
+)
 
 # fmt: on

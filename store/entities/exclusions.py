@@ -7,19 +7,22 @@ version in hand lacks, and those that they give later.
 from collections.abc import Sequence
 
 import pandas as pd
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import ColumnElement, Text, and_, cast, func, select, update
 
+from inductdb.store.db.bulk import joining_many_rows
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES, SET_ROWS
 from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.versions import same_rows
 
 MARK_ANSWERS = """
 UPDATE store.set_responses r SET excluded = mark
-FROM unnest(%s::int[], %s::bigint[], %s::int[], %s::bool[]) AS m (new_position, who, n, mark)
-JOIN same USING (new_position)
-WHERE (r.entry_id, r.position, participant, repeat) = (same.entry_id, same.position, who, n)
+FROM unnest(%s::text[], %s::bigint[], %s::int[], %s::float8[], %s::bool[])
+    AS m (id, who, n, answer, mark)
+JOIN store.set_rows s USING (id)
+WHERE s.entry_id = ANY (%s) AND r.entry_id = ANY (%s)
+    AND (r.entry_id, r.position) = (s.entry_id, s.position)
+    AND (participant, repeat, value) = (who, n, answer)
 """
 
 
@@ -32,26 +35,28 @@ def wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded:
     return db.column(query) if people else []
 
 
-def excluded_ids(
+def excluded_answers(
     db: Database, versions: Sequence[Entry], people: list[int]
 ) -> dict[int, list[str]]:
-    """For each of the people who has any, the ids of their excluded answers in these versions."""
+    """For each of the people who has any, their excluded answers as `REPEAT ID`."""
     same_row = and_(*(SET_ROWS.c[key] == SET_RESPONSES.c[key] for key in ("entry_id", "position")))
-    query = select(SET_RESPONSES.c.participant, func.array_agg(SET_ROWS.c.id.distinct()))
+    answer = cast(SET_RESPONSES.c.repeat, Text) + " " + SET_ROWS.c.id
+    query = select(SET_RESPONSES.c.participant, func.array_agg(answer.distinct()))
     query = query.join(SET_ROWS, same_row).where(
         _given_by(people, versions), SET_RESPONSES.c.excluded
     )
     return dict(db.rows(query.group_by(SET_RESPONSES.c.participant)))
 
 
-def mark_answers(
-    db: Database, entry: Entry, versions: Sequence[Entry], answers: pd.DataFrame
-) -> None:
-    """Give answers of one version their `excluded`, in every version that has them."""
+def mark_answers(db: Database, versions: Sequence[Entry], answers: pd.DataFrame) -> None:
+    """Give answers their `excluded` in every version that has them, reattached or not."""
     if len(answers):
-        columns = ("position", "participant", "repeat", "excluded")
-        with same_rows(db, entry, versions):
-            db.execute(MARK_ANSWERS, [answers[name].tolist() for name in columns])
+        columns = [
+            answers[name].tolist() for name in ("id", "participant", "repeat", "value", "excluded")
+        ]
+        ids = [entry.id for entry in versions]
+        with joining_many_rows(db):
+            db.execute(MARK_ANSWERS, [*columns, ids, ids])
 
 
 def mark_people(

@@ -6,7 +6,9 @@ its own machine has before it reads any score.
 
 import hashlib
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,7 +23,10 @@ from inductdb.store.entities.servers import local_server
 from inductdb.store.settings import settings
 
 Inputs = dict[str, str]
-"""From `file PATH` or `code PLUG-IN PATH` to a digest, and from `server NAME` to a server."""
+"""From `file PATH` or `code PLUG-IN PATH` to a digest, and from `server NAME` to a server.
+
+A label from format 0001 has no digests, but a time for `untouched-folder` or `untouched-plug-in`.
+"""
 
 CHECKPOINT_FILES = (".json", ".safetensors", ".txt", ".model", ".jinja")
 REMEMBERED_BYTES, SETTLED_SECONDS = 2**20, 2
@@ -31,11 +36,16 @@ def path_digest(path: Path) -> str | None:
     """The digest of a file, or of a folder's checkpoint. None if this machine cannot read it."""
     try:
         if path.is_dir():
-            files = (file for file in path.iterdir() if file.suffix in CHECKPOINT_FILES)
-            return digest_of({file.name: _file_digest(file) for file in files if file.is_file()})
+            return digest_of({file.name: _file_digest(file) for file in _checkpoint(path)})
         return _file_digest(path) if path.is_file() else None
     except OSError:
         return None
+
+
+def _checkpoint(folder: Path) -> Iterator[Path]:
+    for file in folder.iterdir():
+        if file.suffix in CHECKPOINT_FILES and file.is_file():
+            yield file
 
 
 def _file_digest(path: Path) -> str:
@@ -67,7 +77,7 @@ def hide_outdated(db: Database) -> None:
     outdated = [
         label.id
         for label in labels
-        if any(_now(db, name) not in (None, then) for name, then in label.inputs.items())
+        if any(_has_changed(db, name, then) for name, then in label.inputs.items())
     ]
     db.execute("SELECT set_config('inductdb.outdated', %s::int[]::text, false)", [outdated])
     if outdated and db.value(
@@ -77,18 +87,38 @@ def hide_outdated(db: Database) -> None:
         db.execute(own.where(among(LABELS.c.id, outdated)).values(outdated=True))
 
 
-def _now(db: Database, name: str) -> str | None:
-    """What this machine has for an input, or None if it has nothing."""
+def _has_changed(db: Database, name: str, then: str) -> bool:
+    """What this machine does not have has not changed."""
     kind, _, where = name.partition(" ")
+    if kind == "untouched-folder":
+        return _touched(_checkpoint(Path(where)), float(then))
+    if kind == "untouched-plug-in":
+        return _touched(_plug_in_files(where), float(then))
     if kind == "server":
-        return local_server(db, where)
-    return path_digest(Path(where)) if kind == "file" else _code_digest(*where.split(" ", 1))
+        return local_server(db, where) not in (None, then)
+    if kind == "file":
+        return path_digest(Path(where)) not in (None, then)
+    plug_in, relative = where.split(" ", 1)
+    location = _location(plug_in)
+    return location is not None and path_digest(location.parent / relative) not in (None, then)
 
 
-def _code_digest(plug_in: str, relative: str) -> str | None:
-    """Looking for a name without dots imports nothing."""
+def _location(top_level_module: str) -> Path | None:
+    """Its file or folder. Looking for a name without dots imports nothing."""
     with suppress(ValueError):
-        if plug_in.isidentifier() and (found := find_spec(plug_in)):
+        if top_level_module.isidentifier() and (found := find_spec(top_level_module)):
             location = next(iter(found.submodule_search_locations or []), found.origin)
-            return path_digest(Path(location).parent / relative) if location else None
+            return Path(location) if location else None
     return None
+
+
+def _plug_in_files(kind: str) -> Iterator[Path]:
+    for point in entry_points(group="inductdb.models", name=kind):
+        if location := _location(point.module.partition(".")[0]):
+            yield from location.rglob("*.py") if location.is_dir() else [location]
+
+
+def _touched(files: Iterable[Path], since: float) -> bool:
+    with suppress(OSError):
+        return any(file.stat().st_ctime > since for file in files)
+    return False

@@ -104,7 +104,8 @@ def _meant(db: Database, name: str, current: list[str], own: dict[str, str]) -> 
         raise unknown("scored model", name, own, "`inductdb score` adds one.")
     fitting = [label for label in fitting if space in _parts(label)] or fitting
     fewest = min(len(_parts(label)) for label in fitting)
-    if len(fitting := [label for label in fitting if len(_parts(label)) == fewest]) > 1:
+    fitting = [label for label in fitting if len(_parts(label)) == fewest]
+    if any(_parts(label) != _parts(fitting[0]) for label in fitting):
         raise InputError(f"{name!r} could be any of these. Name it in full: {listing(fitting)}")
     return fitting[0]
 

@@ -16,14 +16,14 @@ def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: 
     """Call it before their answers are deleted. Says whether they had been removed before."""
     person = {"set_name": versions[0].name, "participant": who}
     forgetting = delete(REMOVED_PARTICIPANTS).filter_by(**person)
-    before = db.row(forgetting.returning(REMOVED_PARTICIPANTS.c.excluded_ids))
-    excluded: list[str] | None = before.excluded_ids if before else []
+    before = db.row(forgetting.returning(REMOVED_PARTICIPANTS.c.excluded_answers))
+    excluded: list[str] | None = before.excluded_answers if before else []
     if exclusions.wholly(db, versions, [who], excluded=True):
         excluded = None
     elif excluded is not None:
-        excluded += exclusions.excluded_ids(db, versions, [who]).get(who, [])
+        excluded += exclusions.excluded_answers(db, versions, [who]).get(who, [])
     if excluded != [] or not may_return:
-        facts = {"may_return": may_return, "excluded_ids": excluded}
+        facts = {"may_return": may_return, "excluded_answers": excluded}
         db.execute(insert(REMOVED_PARTICIPANTS).values(**person, **facts))
     return before is not None
 
@@ -35,12 +35,12 @@ def barred(db: Database, set_name: str) -> list[int]:
 
 
 def excluded_at_removal(db: Database, set_name: str) -> dict[int, list[str] | None]:
-    """For those who may return, the ids that were excluded, or None if the person was."""
-    query = select(*REMOVED_PARTICIPANTS.c["participant", "excluded_ids"])
+    """For those who may return, the answers that were excluded, or None if the person was."""
+    query = select(*REMOVED_PARTICIPANTS.c["participant", "excluded_answers"])
     return dict(db.rows(query.filter_by(set_name=set_name, may_return=True)))
 
 
 def note_returned(db: Database, set_name: str, people: list[int]) -> None:
     """Once an excluded person has answers again, those say that they are excluded."""
-    returned = delete(REMOVED_PARTICIPANTS).filter_by(set_name=set_name, excluded_ids=None)
+    returned = delete(REMOVED_PARTICIPANTS).filter_by(set_name=set_name, excluded_answers=None)
     db.execute(returned.where(among(REMOVED_PARTICIPANTS.c.participant, people)))

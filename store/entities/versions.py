@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from inductdb.store.db.bulk import read_numbers
+from inductdb.store.db.bulk import joining_many_rows, read_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.entities.catalogue import Entry
 
@@ -36,12 +36,11 @@ ON CONFLICT DO NOTHING
 @contextmanager
 def same_rows(db: Database, target: Entry, sources: Sequence[Entry]) -> Iterator[None]:
     """In the block, the table `same` pairs the sources' rows with the target's `new_position`."""
-    # The planner has not seen new rows, and would take a million of them for one.
-    db.execute("SET LOCAL enable_nestloop = off")
-    db.execute(SAME_ROWS, [target.id, [source.id for source in sources]])
-    db.execute("ANALYZE same")
-    yield
-    db.execute("DROP TABLE same; RESET enable_nestloop")
+    with joining_many_rows(db):
+        db.execute(SAME_ROWS, [target.id, [source.id for source in sources]])
+        db.execute("ANALYZE same")
+        yield
+        db.execute("DROP TABLE same")
 
 
 def carry_responses(db: Database, target: Entry, participants: list[int] | None = None) -> int:

@@ -1,13 +1,11 @@
 """Finding the version of a stored set, and the rows of it, that a file's rows refer to."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.db.database import Database
@@ -16,8 +14,10 @@ from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.sets import MARK, MARK_COLUMN
 from inductdb.store.errors import InputError
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.set_index import SetIndex
-from inductdb.store.importers.stated import Doubt, agrees, doubts, spellings, stated_arguments
+from inductdb.store.importers.rewording import Rewording
+from inductdb.store.importers.set_index import IdsInVersions, SetIndex
+from inductdb.store.importers.stated import Doubt, doubts, stated_arguments
+from inductdb.store.language.arguments import Arguments
 
 
 @dataclass
@@ -55,6 +55,7 @@ class Versions:
         self.entries = catalogue.versions(db, "set", name)
         self.indexes = {entry.id: SetIndex(db, entry) for entry in self.entries}
         self.named = self.indexes[named.id]
+        self._seen = Rewording(db, self._every_argument, blank_stays_blank=False)
 
     def after(self, entry: Entry) -> list[Entry]:
         return [later for later in self.entries if later.version > entry.version]
@@ -67,80 +68,85 @@ class Versions:
         for mark in marks.unique():
             part = table.where(marks == mark)
             if not mark:
-                yield self.by_arguments(part, ids, strict=False)
+                yield from (self._agreeing(m, ids, self._seen) for m in self._by_id(part, ids))
                 continue
-            candidates = (self.named, *self.indexes.values())
-            if (index := next((i for i in candidates if i.mark == mark), None)) is None:
+            if (index := next((i for i in self._named_first if i.mark == mark), None)) is None:
                 raise InputError(
                     f"{table.source} is from an experiment whose stimuli are not those of any "
                     f"version of {self.named.entry.name}. Check --set."
                 )
             yield Match(part, index, marked=True)
 
-    def by_id_alone(self, table: Table, ids: int | None) -> Match:
-        """The named or newest version, whatever the file states."""
-        return Match(table, self._holding([self.named], table, ids, wide=True)[0])
+    def by_id_alone(self, table: Table, ids: int | None) -> Iterator[Match]:
+        """The parts of a response file, in the named version wherever that has the id."""
+        return self._split(IdsInVersions(table, ids, self._named_first))
 
-    def by_arguments(self, table: Table, ids: int | None, strict: bool) -> Match:
-        """The newest version that has the file's ids, with the arguments that the file states.
+    def for_predictions(self, table: Table) -> Match:
+        """The newest version that has the file's ids, with the arguments that the file states."""
+        if (ids := table.find("id")) is None:
+            return Match(table, self.named)
+        match = next(self._by_id(table, ids))
+        rewording = Rewording(self.named.db, self._every_argument, blank_stays_blank=True)
+        return self._agreeing(replace(match, table=table), ids, rewording, table.find("option"))
 
-        `strict` is for predictions. Responses may be wide, and may state whole sentences.
-        """
-        allowed = [self.named] if self.pinned else list(self.indexes.values())
-        candidates = self._holding(allowed, table, ids, wide=not strict)
+    def _by_id(self, table: Table, ids: int | None) -> Iterator[Match]:
+        """The newest version that has all of a file's ids, or else a part of the file for each."""
+        if len(self.indexes) == 1:
+            return iter([Match(table, self.named)])
+        found = IdsInVersions(table, ids, self._named_first)
+        allowed = [self.named] if self.pinned else self._named_first
+        if index := next(filter(found.all_in, allowed), None):
+            return iter([Match(table, index, self._rivals(index))])
+        return self._split(found)
+
+    def _split(self, found: IdsInVersions) -> Iterator[Match]:
+        return (Match(part, index, self._rivals(index)) for part, index in found.parts())
+
+    def _rivals(self, index: SetIndex) -> list[SetIndex]:
+        if self.pinned and index is self.named:
+            return []
+        return [other for other in self.indexes.values() if other is not index]
+
+    def _agreeing(
+        self, match: Match, ids: int | None, rewording: Rewording, options: int | None = None
+    ) -> Match:
+        """If the file states arguments, the first of the match's versions that has them."""
+        table = match.table
         if ids is None or (stated := stated_arguments(table)) is None:
-            return Match(table, candidates[0], [i for i in allowed if i is not candidates[0]])
+            return match
         places = stated.places
-        if strict and (column := table.find("option")) is not None:
-            numbered = np.nan_to_num(table.numbers(column))[places["row"]]
+        if options is not None:
+            numbered = np.nan_to_num(table.numbers(options))[places["row"]]
             places["option"] = places["option"].where(places["option"] > 0, numbered)
 
+        found = IdsInVersions(table, ids, self._named_first)
         exact: list[SetIndex] = []
         fitting: list[SetIndex] = []
         conflicts = []
-        for index in candidates:
-            positions = index.positions(table.text(ids))[places["row"]]
-            found = doubts(stated, positions, index.shown)
-            if (first := next(found, None)) is None:
+        for index in (match.index, *filter(found.all_in, match.rivals)):
+            inexact = doubts(stated, index.positions(table.text(ids))[places["row"]], index.shown)
+            if (first := next(inexact, None)) is None:
                 exact.append(index)
-                continue
-            known = None if strict else self._spellings
-            if wrong := next((d for d in chain([first], found) if not agrees(d, known)), None):
+            elif wrong := next(_contradictions(chain([first], inexact), rewording), None):
                 conflicts.append(wrong)
             else:
                 fitting.append(index)
         if not (best := exact or fitting):
-            _refuse_conflict(table, ids, candidates[0], conflicts[0])
+            _refuse_conflict(table, ids, match.index, conflicts[0])
         return Match(table, best[0], best[1:])
 
-    def _holding(
-        self, allowed: list[SetIndex], table: Table, ids: int | None, wide: bool
-    ) -> list[SetIndex]:
-        """Those of the versions that have every id of the file which any version has."""
-        if len(self.indexes) == 1:
-            return allowed
-        used = pd.Series(table.text(ids).unique())
-        has = {id: index.positions(used) >= 0 for id, index in self.indexes.items()}
-        if wide and not any(found.any() for found in has.values()):
-            answered = [h for c, h in enumerate(table.headers) if (table.text(c) != "").any()]
-            used = pd.Series(answered)
-            has = {id: index.questions(answered) >= 0 for id, index in self.indexes.items()}
-        needed = np.any(list(has.values()), axis=0)
-        if holding := [index for index in allowed if has[index.entry.id][needed].all()]:
-            return holding
-        lacking = (needed & ~has[allowed[0].entry.id]).argmax()
-        other = next(index for id, index in self.indexes.items() if has[id][lacking])
-        raise InputError(
-            f"{table.source} has the id {used[lacking]!r}, which is in {other.entry.pinned_name} "
-            f"but not in {allowed[0].entry.pinned_name}. Check --set, or split the file by version."
-        )
+    @property
+    def _named_first(self) -> list[SetIndex]:
+        return [self.named, *(index for index in self.indexes.values() if index is not self.named)]
 
-    @cached_property
-    def _spellings(self) -> set[str]:
-        """Of every name and property in any version."""
-        every = [index.shown.arguments for index in self.indexes.values()]
-        names = {name for arguments in every for name in arguments.names + arguments.properties}
-        return {spelling for name in names for spelling in spellings(name)}
+    def _every_argument(self) -> list[Arguments]:
+        return [index.shown.arguments for index in self.indexes.values()]
+
+
+def _contradictions(inexact: Iterable[Doubt], rewording: Rewording) -> Iterator[Doubt]:
+    for doubt in inexact:
+        if not any(rewording.agrees(doubt.stated, stored) for stored in doubt.fitting):
+            yield doubt
 
 
 def _refuse_conflict(table: Table, ids: int, index: SetIndex, doubt: Doubt) -> NoReturn:

@@ -43,7 +43,10 @@ def add_responses(
         with same_rows(db, version, [entry]):
             carry_responses(db, version, people)
 
-    exclusions.mark_answers(db, entry, versions.entries, marked)
+    spreading = pd.concat([marked, new[new["excluded"]]]) if reattach else marked
+    exclusions.mark_answers(
+        db, versions.entries, spreading.assign(id=index.ids[spreading["position"]])
+    )
     out = {*new["participant"][new["excluded"]], *marked["participant"][marked["excluded"]]}
     back = set(marked["participant"][~marked["excluded"]]).intersection(excluded)
     exclusions.mark_people(db, entry, versions.entries, list(out), excluded=True)
@@ -58,14 +61,11 @@ def _excluded_before(
     before = excluded_at_removal(db, index.entry.name)
     if reattach:
         people = new["participant"].unique().tolist()
-        before = before | exclusions.excluded_ids(db, versions.entries, people)
+        before = before | exclusions.excluded_answers(db, versions.entries, people)
     found = np.zeros(len(new), bool)
     for person, theirs in new[new["participant"].isin(list(before))].groupby("participant"):
-        ids = before[person]
-        rows = (
-            theirs.index if ids is None else theirs.index[index.ids[theirs["position"]].isin(ids)]
-        )
-        found[new.index.get_indexer(rows)] = True
+        answers = theirs["repeat"].astype("str") + " " + index.ids[theirs["position"]]
+        found[theirs.index] = True if before[person] is None else answers.isin(before[person])
     return found
 
 

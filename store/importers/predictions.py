@@ -1,5 +1,7 @@
 """Scores made elsewhere. They belong to a set's rows, and are labelled `imported:NAME`."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -44,11 +46,11 @@ def import_predictions(
     table = read_table(source, f"id|{ARGUMENT_HEADER}", sheet)
     with db.transaction(rollback=dry_run):
         versions = Versions(db, stimulus_set)
-        match = versions.by_arguments(table, table.find("id"), strict=True)
+        match = versions.for_predictions(table)
         positions, options = _rows(match)
         entry, spelt = match.index.entry, imported_models(db, versions.entries)
         summary = Summary(entry, False, {}, dry_run=dry_run)
-        models, others = _models(table)
+        models, others = _models(table, spelt)
         moves = [(later, later_positions(db, entry, later)) for later in versions.after(entry)]
         for column in models:
             header = table.headers[column]
@@ -72,7 +74,7 @@ def import_predictions(
     return summary
 
 
-def _models(table: Table) -> tuple[list[int], list[str]]:
+def _models(table: Table, stored: Collection[str]) -> tuple[list[int], list[str]]:
     """The columns of scores, and the headers of those that hold text alone."""
     known = argument_columns(table)
     models, others = [], []
@@ -86,6 +88,10 @@ def _models(table: Table) -> tuple[list[int], list[str]]:
         else:
             table.check_header(column)
             models.append(column)
+    if not models:  # A file that only takes scores away.
+        emptied = (c for c in range(len(table.keys)) if (table.text(c) == "").all())
+        models = [column for column in emptied if fold(table.headers[column]) in stored]
+        others = [header for header in others if fold(header) not in stored]
     if not models:
         raise InputError(f"{table.source} has no column of scores. Add one for each model.")
     return models, others

@@ -144,9 +144,10 @@ class ResponseFile:
         flags = table.mapped(flag, _code)
         blank = flags.isin(MISSING.to_pylist())  # That lifts no exclusion: it takes a "false".
         table.refuse(~flags.isin(YES + NO) & ~blank, flag or 0, "{} is neither true nor false")
-        if not layout.exclude and set(table.keys) >= EXPERIMENT_COLUMNS:
-            blank |= flags.isin(NO)  # There it only says that the attention checks were passed.
-        return people.assign(excluded=flags.isin(YES).astype("boolean").mask(blank))
+        # In an experiment's own file, a false only says that the attention checks were passed.
+        passed = flags.isin(NO) & (not layout.exclude and set(table.keys) >= EXPERIMENT_COLUMNS)
+        excluded = flags.isin(YES).astype("boolean").mask(blank | passed)
+        return people.assign(excluded=excluded, passed=passed)
 
     def _answers(self, column: int, positions: np.ndarray, people: pd.DataFrame) -> pd.DataFrame:
         table, offered = self.table, self.index.options[positions]

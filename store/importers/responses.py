@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.db.database import Database
+from inductdb.store.entities.exclusions import excluded_answers
 from inductdb.store.entities.participants import pseudonyms
 from inductdb.store.entities.removed import barred, note_returned
 from inductdb.store.entities.responses import stored_responses
@@ -67,9 +68,7 @@ def import_responses(
         for source in sources if isinstance(sources, list) else [sources]:
             table = data_rows(read_table(source, anchors, sheet), layout, left_out)
             ids = layout.stimulus_column(table)
-            matches += (
-                [versions.by_id_alone(table, ids)] if reattach else versions.by_mark(table, ids)
-            )
+            matches += (versions.by_id_alone if reattach else versions.by_mark)(table, ids)
         given = _read(matches, layout, left_out)
         given = _keyed(db, versions.named.entry.name, given)
         removed = given["participant"].isin(barred(db, versions.named.entry.name))
@@ -83,11 +82,15 @@ def import_responses(
             for entry_id, part in given.groupby("entry")
         ]
         note_returned(db, versions.named.entry.name, given["participant"].unique().tolist())
+        passed = given["participant"][given["passed"]].unique().tolist()
+        still_out = passed and excluded_answers(db, versions.entries, passed)
     new = pd.concat([responses for responses, _ in added] or [given])
     left_out["responses to rows that have changed since (see --reattach)"] = behind
     left_out["responses that are stored already"] = len(given) - len(new) - behind
     marks = [mark for _, changed in added for mark in changed]
     summary = _summary(versions, matches, new, marks)
+    if still_out:
+        summary.notes.append("A false in this file lifts no exclusion, unless --exclude names it.")
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)
 
 
@@ -176,6 +179,6 @@ def _summary(
             f"{index.entry.pinned_name}."
         )
         if versions.after(index.entry):
-            notes.append(f"That is not the newest version: analyse {index.entry.pinned_name}.")
+            notes.append("Later versions have them only on the rows that they share with it.")
     entry = max((match.index.entry for match in matches), key=lambda entry: entry.version)
     return Summary(entry, bool(len(new) or marks), stored, notes=notes)

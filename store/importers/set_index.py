@@ -1,6 +1,7 @@
 """One version of a stored set, as an importer looks its rows up."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from inductdb.store.db.bulk import long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.sets import arguments_of, stimuli_mark
+from inductdb.store.formats.table import Table
 from inductdb.store.language.arguments import Placed
 
 ROWS = """
@@ -79,3 +81,31 @@ class SetIndex:
         theirs = other.ids.get_indexer(self.ids)
         differs = other.rows["shows"].to_numpy()[theirs] != self.rows["shows"].to_numpy()
         return np.where(differs, theirs, -1)
+
+
+class IdsInVersions:
+    """Which versions have each id of a file. A wide file's ids are the headers of its answers."""
+
+    def __init__(self, table: Table, ids: int | None, versions: list[SetIndex]) -> None:
+        self.table, self.versions = table, versions
+        self.cells, distinct = table.text(ids).factorize()
+        self.has = {v.entry.id: v.positions(pd.Series(distinct)) >= 0 for v in versions}
+        self.wide = not any(found.any() for found in self.has.values())
+        if self.wide:
+            answered = [(table.text(column) != "").any() for column in range(len(table.headers))]
+            self.has = {v.entry.id: (v.questions(table.headers) >= 0) & answered for v in versions}
+        self.known = np.any(list(self.has.values()), axis=0)
+
+    def all_in(self, version: SetIndex) -> bool:
+        return bool(self.has[version.entry.id][self.known].all())
+
+    def parts(self) -> Iterator[tuple[Table, SetIndex]]:
+        """Each id goes with the first version that has it. Unknown ones go with the very first."""
+        first = np.argmax(list(self.has.values()), axis=0)
+        for number, version in enumerate(self.versions):
+            own = first == number
+            if self.wide and (own & self.known).any():
+                headers = np.where(own | ~self.known, self.table.headers, "").tolist()
+                yield replace(self.table, headers=headers), version
+            elif own.any() and not (self.wide and self.known.any()):
+                yield (self.table if self.wide else self.table.where(own[self.cells])), version

@@ -1,9 +1,8 @@
-"""Checking the arguments that a file states, beside its ids, against those of a stored set."""
+"""The arguments that a file states beside its ids, and those that a set lacks to the letter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -16,10 +15,11 @@ from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
 from inductdb.store.importers.argument_columns import MOST_OPTIONS, premise_lists
 from inductdb.store.language.arguments import NAME_LISTS, Argument, Arguments, Placed
-from inductdb.store.language.names import fold, singulars, without_sense
+from inductdb.store.language.names import fold
 
 PARTS = ["premises", "conclusion", "property"]
 NOTHING = {*MISSING.to_pylist(), "-", "\u2013", "\u2014"}
+PLACEHOLDER = re.compile(r"(undefined|blank|empty|none)(\.\w{3,4})?")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _read(
 
 
 def _unless_nothing(cell: str) -> str:
-    return "" if fold(cell) in NOTHING else cell
+    return "" if fold(cell) in NOTHING or PLACEHOLDER.fullmatch(fold(cell)) else cell
 
 
 def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]:
@@ -93,59 +93,3 @@ def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]
         places, said, stored = zip(*group, strict=True)
         fitting = [argument for place, argument in zip(places, stored, strict=True) if place.fits]
         yield Doubt(places[0].row, said[0], (fitting or stored)[0], fitting)
-
-
-def agrees(doubt: Doubt, known: set[str] | None = None) -> bool:
-    """Whether a statement is the stored argument in other spellings.
-
-    Given the spellings that are `known` to the set, other text may also be what a participant saw,
-    such as a sentence or an image's name, as long as it mentions the right things.
-    """
-    said = doubt.stated
-    return any(
-        _names_agree(said.premises, stored.premises, known)
-        and _names_agree([said.conclusion], [stored.conclusion], known)
-        and _properties_agree(said.property, stored.property, known)
-        for stored in doubt.fitting
-    )
-
-
-def _names_agree(said: Sequence[str], stored: Sequence[str], known: set[str] | None) -> bool:
-    if not any(said) or _same_names(said, stored):
-        return True
-    if known is None or all(spellings(text) & known for text in said):
-        return False
-    if not any(character.isalpha() for text in said for character in text):
-        return True  # A code, such as the number of premises.
-    is_sentence = any(len(text.split()) > 2 for text in said)
-    nothing_else = all(any(_mentions(text, name) for name in stored) for text in said)
-    return all(_mentions(" ".join(said), name) for name in stored) and (is_sentence or nothing_else)
-
-
-def _properties_agree(said: str, stored: str, known: set[str] | None) -> bool:
-    if not said or spellings(said) & spellings(stored):
-        return True
-    if known is None or spellings(said) & known:
-        return False
-    # A blank one is shown in any words, and the verb of another agrees with its subject.
-    return not stored or not any(map(str.isalpha, said)) or _mentions(said, stored.split()[-1])
-
-
-def _mentions(text: str, name: str) -> bool:
-    present = {spelling for word in re.findall(r"\w+", text) for spelling in spellings(word)}
-    words = re.findall(r"\w+", without_sense(name).removeprefix("all "))
-    return all(spellings(word) & present for word in words)
-
-
-@lru_cache(maxsize=100_000)
-def spellings(name: str) -> frozenset[str]:
-    """`All birds` may be `birds` or `bird`. A property is taken as one long name."""
-    bare = fold(name).removeprefix("all ").rstrip(".")
-    return frozenset([bare, *singulars(bare)])
-
-
-def _same_names(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether two lists have the same names, in any order, and in the singular or plural."""
-    matches = [[bool(spellings(a) & spellings(b)) for b in second] for a in first]
-    both_ways = all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
-    return both_ways and len(first) == len(second)

@@ -19,7 +19,8 @@ INCLUDES = {
     "bear": "grizzly, panda",
     "bee": "bumblebee, honeybee",
     "beetle": "ladybug, ladybird, maybug",
-    "boat": "canoe, dinghy, ferry, hovercraft, kayak, rowboat, sailboat, speedboat, yacht",
+    "boat": "canoe, dinghy, ferry, hovercraft, kayak, rowboat, sailboat, speedboat, yacht, "
+    "submarine",
     "car": "automobile, jeep, limousine, taxi",
     "chair": "armchair, rocker",
     "chicken": "hen, rooster",

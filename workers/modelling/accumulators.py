@@ -25,6 +25,9 @@ def choose(
     rows = first[sizes == 3, None] + np.arange(3)
     targets = options.premises[rows, 0]
     rows = rows[((options.counts()[rows] == 1) & (targets == targets[:, :1])).all(axis=1)]
+    # The seeded draws go by an option's place, so that must not be its place in the user's file.
+    alphabetical = np.argsort(np.argsort(options.names))[options.conclusion[rows]]
+    rows = np.take_along_axis(rows, alphabetical.argsort(axis=1, kind="stable"), axis=1)
     judged = options.take(np.tile(rows, 3).ravel())
     contexts = options.conclusion[np.repeat(rows, 3, axis=1).ravel()]
     inner = score(replace(judged, premises=np.column_stack([judged.premises[:, 0], contexts])))
