@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import row
 from tests.frozen import releases
 
-ROUNDS = {1: 3, 10: 2}
+ROUNDS = {1: 2, 10: 1}
 """For each scale of the suite `commands`. The two take turns, and each one's best time counts."""
 COMMANDS = "import json, benchmarks.commands as c; print(json.dumps(c.measure({})))"
 # The suite prints its rows, so they are caught on their way out. The seconds come first in each.
@@ -35,7 +35,7 @@ def main() -> None:
             row(f"`{name}`", *usual[name], *large[name])
         row("Geometric mean", *np.exp(np.nanmean(np.log([usual[n] + large[n] for n in usual]), 0)))
         print("\nAnd the suite `million`, in the same way.")
-        for name, ratios in _ratios(sides, MILLION, 2).items():
+        for name, ratios in _ratios(sides, MILLION, 1).items():
             row(name, *ratios)
 
 

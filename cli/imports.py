@@ -1,6 +1,7 @@
 """`inductdb import ...`"""
 
 import ast
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -181,19 +182,25 @@ def prompt(
     say(store.import_prompt(store.connect(), file, name, dry_run=dry_run))
 
 
-def _add_plain_importer(kind: str) -> None:
+def _add_plain_importer(kind: str, source: Path) -> None:
     """Its help is its file's docstring, which is read without the half second of importing it."""
-    source = Path(store.__file__).parent / "importers" / f"{kind}.py"
+    help = ast.get_docstring(ast.parse(source.read_bytes()))
 
-    @commands.command(
-        kind.replace("_", "-"), help=ast.get_docstring(ast.parse(source.read_bytes()))
-    )
+    @commands.command(kind.replace("_", "-"), help=help)
     def run(file: File, name: Name, sheet: Sheet = None, dry_run: DryRun = False) -> None:
         importer = getattr(store, f"import_{kind}")
         say(importer(store.connect(), file, name, sheet=sheet, dry_run=dry_run))
 
 
-# Each `store.import_KIND` that has no command above takes just a file and a name.
-for _function in dir(store):
-    if _function.startswith("import_") and _function.removeprefix("import_") not in globals():
-        _add_plain_importer(_function.removeprefix("import_"))
+def _add_plain_importers() -> None:
+    """Each public `import_KIND` that has no command above takes just a file and a name."""
+    own = {
+        command.callback.__name__ for command in commands.registered_commands if command.callback
+    }
+    stub = Path(store.__file__).with_suffix(".pyi")
+    for module, kind in re.findall(r"\.importers\.(\w+) import \W*import_(\w+)", stub.read_text()):
+        if kind not in own:
+            _add_plain_importer(kind, stub.parent / "importers" / f"{module}.py")
+
+
+_add_plain_importers()

@@ -9,7 +9,19 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from inductdb.cli import analyse, browse, db, exports, imports, jobs, remove, score, stimuli, train
+from inductdb.cli import (
+    analyse,
+    browse,
+    db,
+    exports,
+    fit,
+    imports,
+    jobs,
+    remove,
+    score,
+    stimuli,
+    train,
+)
 from inductdb.cli.options import group
 from inductdb.cli.printing import Notes, note, say
 
@@ -19,7 +31,7 @@ app = group(
     pretty_exceptions_enable=False,
     add_completion=False,
 )
-for module in (imports, stimuli, train, score, jobs, analyse, exports, browse, remove, db):
+for module in (imports, stimuli, train, fit, score, jobs, analyse, exports, browse, remove, db):
     app.add_typer(module.app)
 
 

@@ -1,4 +1,4 @@
-"""`inductdb train ...` and `inductdb fit`."""
+"""`inductdb train ...`"""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,19 +6,14 @@ from typer import Option
 
 from inductdb import store, workers
 from inductdb.cli.options import (
-    By,
     Device,
-    Format,
     Name,
     Queue,
     Seed,
-    Sets,
-    Shown,
     SpaceName,
-    Specs,
     group,
 )
-from inductdb.cli.printing import say, show
+from inductdb.cli.printing import say
 
 if TYPE_CHECKING:
     from inductdb.store.entities.catalogue import Entry
@@ -92,13 +87,3 @@ def isc_ci(
 def _stored(entry: "Entry | None", spec: str) -> None:
     if entry:
         say(f"Stored {entry.kind} {entry.pinned_name}. Use it as --model {spec}")
-
-
-@app.command()
-def fit(sets: Sets, models: Specs, name: Name, by: By = None, format: Shown = Format.table) -> None:
-    """Fit a model, or a blend of models, to human data.
-
-    Each number that a spec leaves out is fitted. The figures are cross-validated: a data set is
-    predicted by a fit to the others, and --by splits a set into data sets.
-    """
-    show(workers.fit(store.connect(), sets, models, name, by=by or ()), format)

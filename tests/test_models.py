@@ -9,6 +9,8 @@ from hypothesis.extra.numpy import arrays
 from pytest import approx
 
 from inductdb import store, workers
+from inductdb.store.entities.spaces.kinds import KINDS
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InductDBError
 from inductdb.store.language.sentences import Wording, agree
 from inductdb.workers.modelling.accumulators import compete
@@ -232,3 +234,14 @@ def test_sentences_agree(names, property, claim):
 @given(st.sampled_from(["fly", "catch", "have", "are", "can", "use", "pass", "do", "require"]))
 def test_a_verb_agrees_from_either_number(verb):
     assert agree(agree(f"{verb} it", many=False), many=True) == f"{verb} it"
+
+
+def test_scm_takes_a_kind_of_spaces_own_similarities(db, monkeypatch):
+    class Points(Space):
+        def similarities(self, first, second, second_items):
+            return np.exp(-np.linalg.norm(first[:, None] - second, axis=2))
+
+    monkeypatch.setitem(KINDS, "norms", Points)
+    store.import_norms(db, norms(a=[1, 0], b=[1, 1]), "points")
+    store.import_categories(db, pd.DataFrame({"item": ["a", "b"], "category": "c"}), "t")
+    assert workers.judge(db, "a -> b", "scm:alpha=1")["score"].item() == approx(np.exp(-1))

@@ -153,9 +153,8 @@ def test_models_on_choices_and_similarity(public):
     )
     directed = evaluated(public, "isc-ci-4a", "contrast:alpha=1,beta=0").iloc[0]
     assert (directed["clear_agreed"], round(directed["r_squared"], 2)) == (29.5, 0.60)  # One tie.
-    assert (
-        evaluated(public, "isc-ci-4b", "context:choice=accumulators")["pairs_agreed"].item() == 34
-    )
+    three = evaluated(public, "isc-ci-4b", "context:choice=accumulators")
+    assert three["pairs_agreed"].item() == 35  # As with 3,000 runs. Some seeds give 34.
 
 
 def test_overlap_shows_four_effects_on_generated_sets(public):

@@ -17,13 +17,15 @@ from .test_docs import blocks, run_console, run_tutorial
 pytestmark = pytest.mark.xdist_group("releases")
 SETS = ["isc-ci-ratings", "isc-ci-factors", "isc-ci-2a", "isc-ci-2b", "isc-ci-4b", "han2024"]
 MODELS = ["overlap", "scm", "context", "hybrid", "blend"]
+ON_RATINGS = "scm:space=osherson1990,taxonomy=osherson1990"
 FILL = f"""
 import sys
 from inductdb import store, workers
 
 db = store.Database()
 store.upgrade(db)
-store.import_dataset(db, ["leuven", "isc-ci", "han2024"])
+store.import_dataset(db, ["leuven", "isc-ci", "han2024", "osherson1990"])
+workers.score(db, "han2024", "{ON_RATINGS}")
 workers.fit(db, "isc-ci-ratings", ["overlap", "scm:alpha=0.5"], "blend")
 workers.score(db, {SETS}, {MODELS})
 store.backup(db, sys.argv[1])
@@ -60,8 +62,18 @@ def test_a_store_and_a_backup_of_the_public_data_open_whole(release, new_store, 
         for db in (upgraded, restored):
             assert freeze.view_digests(db, columns) == before
             evaluated = store.evaluate(db, "han2024")["model"]
-            assert evaluated[~evaluated.str.startswith("imported")].nunique() == len(MODELS)
+            assert evaluated[~evaluated.str.startswith("imported")].nunique() == len(MODELS) + 1
             assert workers.score(db, SETS, MODELS)["computed"].sum() == 0
+
+        # Computed afresh they are the same, so that old and new scores can tie.
+        query = "SELECT score FROM scores WHERE stimulus_set = 'han2024' ORDER BY model, position"
+        released = store.sql(restored, query)["score"]
+        restored.execute("TRUNCATE store.predictions")
+        workers.score(restored, SETS, MODELS)
+        workers.score(restored, "han2024", ON_RATINGS)
+        assert list(store.sql(restored, query)["score"]) == pytest.approx(
+            list(released), abs=1e-12, nan_ok=True
+        )
 
 
 def test_its_tutorial_and_recipes_run_unchanged(release, db, cli, file):

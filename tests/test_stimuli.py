@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from inductdb import store
 from inductdb.store.errors import InputError
+from inductdb.store.stimuli.pairs import Pairs
 from inductdb.store.stimuli.registry import EFFECTS
 
 RANDOM = np.random.default_rng(0)
@@ -190,3 +191,9 @@ def test_a_category_can_be_given_its_wording(starter, tmp_path):
     store.generate(starter, "premise-typicality", "s", categories="instrument")
     store.export_experiment(starter, "s", tmp_path / "survey.txt")
     assert "all musical instruments have" in (tmp_path / "survey.txt").read_text()
+
+
+def test_a_category_without_pairs_costs_the_others_no_covariate():
+    some = Pairs.of([[0], [1]], [[1], [0]], size=(np.array([2]), np.array([3])))
+    for parts in permutations([some, Pairs.none(high=2, low=2)]):
+        assert Pairs.joined(parts).covariates == some.covariates

@@ -77,10 +77,12 @@ def remove(db: Database, kind: str, name: str, *, dry_run: bool = False) -> int:
     it. Arguments and computed predictions belong to the whole lab, and stay. With `dry_run`
     nothing is removed, but what would be refused is.
     """
-    with db.transaction(rollback=dry_run):
+    with db.transaction():
         ids = owned_versions(db, kind, name)
         db.lock("planning")
         _refuse_if_read(db, kind, name, ids)
+        if dry_run:
+            return len(ids)
         imported = db.column(
             select(IMPORTED_MODELS.c.id).where(among(IMPORTED_MODELS.c.entry_id, ids))
         )

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import any_, func, select
 
 from inductdb.store.db.bulk import frame, long_frame, read_numbers
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import SET_RESPONSES
-from inductdb.store.db.views import ROW_SCORES, SET_MODELS, STIMULUS_ROWS
+from inductdb.store.db.schema import ENTRIES, SET_RESPONSES
+from inductdb.store.db.views import NAMED_MODELS, ROW_SCORES, SET_MODELS, STIMULUS_ROWS
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
@@ -103,12 +103,12 @@ class Results:
         raise unknown(f"column of {self.entry.name} called", name, self.rows.columns)
 
     def spaces(self, label: str) -> list[str]:
-        """The names of the spaces that a model reads."""
-        return self.db.column(
-            "SELECT e.name FROM store.named_models m JOIN store.entries e ON e.id = ANY (sources)"
-            " WHERE model = %s AND current AND e.kind = 'space' AND m.kind NOT IN ('nli', 'llm')",
-            [label],
-        )
+        """The names of the spaces whose vectors a model reads. Text models take only wording."""
+        model = NAMED_MODELS.c
+        query = select(ENTRIES.c.name).filter_by(kind="space")
+        query = query.join(NAMED_MODELS, ENTRIES.c.id == any_(model.sources))
+        reads_vectors = model.kind.not_in(["nli", "llm"])
+        return self.db.column(query.where(model.model == label, model.current, reads_vectors))
 
     def caveats(self, label: str) -> list[str]:
         """What a reader must know about any figure of this model on this set."""

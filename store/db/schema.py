@@ -35,7 +35,8 @@ metadata = MetaData(schema="store")
 
 OPEN = "state IN ('pending', 'running')"
 """The condition for a batch that is still to be done."""
-ARGUMENT_LINES = " || E'\\n' || ".join(["task", "premises", "conclusion", "property"])
+ARGUMENT_FIELDS = ["task", "premises", "conclusion", "property"]
+ARGUMENT_LINES = " || E'\\n' || ".join(ARGUMENT_FIELDS)
 ARGUMENT_KEY = f"md5({ARGUMENT_LINES})::uuid"
 
 

@@ -4,16 +4,19 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Table, func, select, table
 
 from inductdb.store.db.bulk import copy_frame, read_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.ranges import Ranges, as_ranges, within
-from inductdb.store.db.schema import ARGUMENT_KEY, ARGUMENT_LINES, ARGUMENTS, CHOICE_LISTS
-from inductdb.store.entities.codec import FIELDS, SEPARATOR, decode
+from inductdb.store.db.schema import (
+    ARGUMENT_FIELDS,
+    ARGUMENT_KEY,
+    ARGUMENTS,
+    CHOICE_LISTS,
+)
+from inductdb.store.entities.codec import ALL_LINES, EACH_NAME, decode_lines
 from inductdb.store.language.arguments import Arguments
 
 Ids = NDArray[np.int64]
@@ -22,7 +25,7 @@ INCOMING = table("incoming")
 
 def intern_arguments(db: Database, texts: pd.DataFrame) -> Ids:
     """The id of each encoded argument, after storing those that are new."""
-    return _intern(db, ARGUMENTS, texts[FIELDS], "key", ARGUMENT_KEY)
+    return _intern(db, ARGUMENTS, texts[ARGUMENT_FIELDS], "key", ARGUMENT_KEY)
 
 
 def intern_choices(db: Database, options: Iterable[Iterable[int]]) -> Ids:
@@ -64,17 +67,10 @@ def _intern(db: Database, into: Table, rows: pd.DataFrame, unique: str, key: str
 def arguments_within(db: Database, ids: Ranges) -> tuple[pd.Index, Arguments]:
     """The ids and their arguments, fetched as two long values: far cheaper than a row for each."""
     query = (
-        f"SELECT string_agg(int8send(id), '') AS ids, string_agg({ARGUMENT_LINES}, E'\\n')"
-        f" FROM {within('%s', ARGUMENTS)}"
+        f"SELECT string_agg(int8send(id), '') AS ids, {ALL_LINES} FROM {within('%s', ARGUMENTS)}"
     )
     numbers, lines = db.execute(query, [ids], binary=True).fetchall()[0]
-    cells = pc.split_pattern(pa.array([lines], pa.large_string()), "\n").flatten()
-    texts = {
-        field: cells.take(np.arange(place, len(cells), len(FIELDS))).to_pandas()
-        for place, field in enumerate(FIELDS)
-    }
-    found = np.frombuffer(numbers or b"", ">i8").astype(np.int64)
-    return pd.Index(found), decode(pd.DataFrame(texts))
+    return pd.Index(np.frombuffer(numbers or b"", ">i8").astype(np.int64)), decode_lines(lines)
 
 
 def read_arguments(db: Database, ids: ArrayLike) -> Arguments:
@@ -96,8 +92,4 @@ def names_in(db: Database, work: str, ids: Ranges) -> list[str]:
     if work == "choices":
         options = f"SELECT unnest(arguments) FROM {within('%s', CHOICE_LISTS)}"
         ids = as_ranges(db.column(options, [ids]))
-    return db.column(
-        "SELECT DISTINCT string_to_table(premises || %(between)s || conclusion, %(between)s)"
-        f" FROM {within('%(ids)s', ARGUMENTS)}",
-        {"ids": ids, "between": SEPARATOR},
-    )
+    return db.column(f"SELECT DISTINCT {EACH_NAME} FROM {within('%s', ARGUMENTS)}", [ids])

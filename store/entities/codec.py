@@ -1,7 +1,8 @@
 """Arguments to and from the four texts that the table `arguments` keeps, and that digests cover.
 
 A folded name has no tab, so tabs separate the premises. It has no underscore either, so a leading
-one is free to mark a negative premise, and would change no stored key.
+one is free to mark a negative premise, and would change no stored key. Only this file and the
+views would have to know of it.
 """
 
 import numpy as np
@@ -9,14 +10,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from inductdb.store.db.schema import ARGUMENT_FIELDS, ARGUMENT_LINES
 from inductdb.store.language.arguments import NO_PREMISE, TASKS, Arguments, as_text
 
-FIELDS = ["task", "premises", "conclusion", "property"]
 SEPARATOR = "\t"
+# In SQL: many arguments as one text for `decode_lines`, and a row for each name in an argument.
+ALL_LINES = f"string_agg({ARGUMENT_LINES}, E'\\n')"
+EACH_NAME = f"string_to_table(premises || '{SEPARATOR}' || conclusion, '{SEPARATOR}')"
 
 
 def encode(arguments: Arguments) -> pd.DataFrame:
-    """A column of text for each of `FIELDS`. Equal arguments, and only those, have equal rows."""
+    """A column of text for each field. Equal arguments, and only those, have equal rows."""
     names = pa.array(arguments.names, pa.large_string())
     premises = names.take(arguments.premises[arguments.premises != NO_PREMISE])
     lists = pa.LargeListArray.from_arrays(np.append(0, arguments.counts().cumsum()), premises)
@@ -33,3 +37,12 @@ def decode(texts: pd.DataFrame) -> Arguments:
     premises = pc.split_pattern(as_text(texts["premises"]), SEPARATOR)
     similarity = texts["task"] == "similarity"
     return Arguments.from_columns(premises, texts["conclusion"], texts["property"], similarity)
+
+
+def decode_lines(lines: str | None) -> Arguments:
+    cells = pc.split_pattern(pa.array([lines], pa.large_string()), "\n").flatten()
+    texts = {
+        field: cells.take(np.arange(place, len(cells), len(ARGUMENT_FIELDS))).to_pandas()
+        for place, field in enumerate(ARGUMENT_FIELDS)
+    }
+    return decode(pd.DataFrame(texts))

@@ -25,7 +25,7 @@ class Likeness:
         """The similarity of each of some names to each of some others, or NaN for the unknown."""
         items = [self.own[column] for column in columns]
         table = self.space.similarities(self.values[rows], self.values[columns], items)
-        if self.space.has_features:  # So that a median split falls the same way on every machine.
+        if self.space.compares_by_cosine:  # So a median split falls the same way on any machine.
             table = table.round(6)
         known = np.outer(self.known[rows], self.known[columns])
         return np.where(known, table, np.nan).astype(np.float32)

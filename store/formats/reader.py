@@ -32,7 +32,8 @@ def read_table(source: Source, anchors: str, sheet: str | None = None) -> Table:
     pattern = re.compile(anchors)
     if isinstance(source, pd.DataFrame):
         grid, provenance = from_frame(source), dict(source.attrs)
-        return replace(_table("The table", grid, pattern), provenance=provenance)
+        name = f"The table made from {provenance['file']}" if "file" in provenance else "The table"
+        return replace(_table(name, grid, pattern), provenance=provenance)
     path = Path(source).expanduser()
     try:
         if path.stat().st_size > limits.FILE_BYTES:

@@ -37,8 +37,10 @@ def read_argument_columns(table: Table, task: str = "induction") -> tuple[Argume
         if number > 1 and not _own_columns(table, number):
             break
         option, offered = _option(table, number, tasks, offered)
-        options.append(option.take(offered))
+        options.append(option if number == 1 else option.take(offered))
         rows.append(np.flatnonzero(offered))
+    if len(options) == 1:
+        return options[0], rows[0]
     row = np.concatenate(rows)
     order = np.argsort(row, kind="stable")
     return Arguments.joined(options).take(order), row[order]

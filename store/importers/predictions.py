@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities.codec import FIELDS, encode
+from inductdb.store.db.schema import ARGUMENT_FIELDS
+from inductdb.store.entities.codec import encode
 from inductdb.store.entities.imported import imported_models, merge_scores
 from inductdb.store.entities.summary import Summary
 from inductdb.store.entities.versions import later_positions
@@ -125,7 +126,7 @@ def _by_argument(table: Table, index: SetIndex, column: int) -> NDArray[np.int64
         raise InputError(
             f"{table.source} holds choices. Match them with the columns id and option."
         )
-    stored = stored.assign(unclear=stored.duplicated(keys) & ~stored.duplicated(FIELDS))
+    stored = stored.assign(unclear=stored.duplicated(keys) & ~stored.duplicated(ARGUMENT_FIELDS))
     stored["unclear"] = stored.groupby(keys)["unclear"].transform("any")
     given, stored = (rows.assign(turn=rows.groupby(keys).cumcount()) for rows in (given, stored))
     matched = given.merge(stored, on=[*keys, "turn"], how="left")

@@ -73,16 +73,7 @@ def _unless_nothing(cell: str) -> str:
 
 def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]:
     """Compare each statement with what a set has `shown` at its position, from the first row on."""
-    ours = stated.places.assign(position=positions).join(encode(stated.arguments)[PARTS])
-    ours = ours.drop_duplicates(["position", "option", *PARTS]).reset_index(names="statement")
-    theirs = shown.places[["position", "option"]].join(encode(shown.arguments)[PARTS])
-    both = ours.merge(theirs.reset_index(names="stored"), on="position", suffixes=("", " stored"))
-    both["fits"] = (both["option"] == 0) | (both["option"] == both["option stored"].clip(lower=1))
-    exact = both["fits"].copy()
-    for part in PARTS:
-        exact &= (both[part] == "") | (both[part] == both[f"{part} stored"])
-    both = both[~both["statement"].isin(both["statement"][exact])].sort_values(["row", "statement"])
-
+    both = _inexact(stated, positions, shown).sort_values(["row", "statement"])
     pairs = zip(
         both[["row", "statement", "fits"]].itertuples(),
         stated.arguments.take(both["statement"].to_numpy()),
@@ -93,3 +84,17 @@ def doubts(stated: Placed, positions: Indices, shown: Placed) -> Iterator[Doubt]
         places, said, stored = zip(*group, strict=True)
         fitting = [argument for place, argument in zip(places, stored, strict=True) if place.fits]
         yield Doubt(places[0].row, said[0], (fitting or stored)[0], fitting)
+
+
+def _inexact(stated: Placed, positions: Indices, shown: Placed) -> pd.DataFrame:
+    """A row for each `statement` that has no exact match, beside each `stored` option there."""
+    ours = stated.places.assign(position=positions).join(encode(stated.arguments)[PARTS])
+    ours = ours.drop_duplicates(["position", "option", *PARTS]).reset_index(names="statement")
+    theirs = shown.places[["position", "option"]].join(encode(shown.arguments)[PARTS])
+    both = ours.merge(theirs.reset_index(names="stored"), on="position", suffixes=("", " stored"))
+
+    both["fits"] = (both["option"] == 0) | (both["option"] == both["option stored"].clip(lower=1))
+    exact = both["fits"].copy()
+    for part in PARTS:
+        exact &= (both[part] == "") | (both[part] == both[f"{part} stored"])
+    return both[~both["statement"].isin(both["statement"][exact])]

@@ -14,7 +14,7 @@ MOST_FAILURES = 5
 LONGEST_LEASE = 86_000  # Seconds. `guards.sql` allows a day.
 READY = f"""
 b.state = 'pending' AND NOT EXISTS (
-    SELECT FROM store.batches earlier WHERE earlier.id = ANY (b.needs) AND earlier.{OPEN}
+    SELECT FROM store.batches WHERE id = ANY (b.needs) AND {OPEN}
 )
 """
 FOR_WORKER = f"EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})"

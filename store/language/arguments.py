@@ -86,7 +86,7 @@ class Arguments:
         alphabetical = np.asarray(pc.sort_indices(words.dictionary), np.intp)
         codes = np.argsort(alphabetical)[words.indices.to_numpy()]
         counts = pc.list_value_length(premises).to_numpy()
-        padded = np.full((len(counts), counts.max(initial=1)), NO_PREMISE, np.int32)
+        padded = np.full((len(counts), counts.max(initial=1)), NO_PREMISE)
         padded[np.arange(padded.shape[1]) < counts[:, None]] = codes[len(counts) :]
         property_codes, properties = property.factorize()
         return cls(

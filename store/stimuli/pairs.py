@@ -38,11 +38,12 @@ class Pairs:
 
     @classmethod
     def none(cls, high: int, low: int) -> Self:
-        """No pairs, from an effect whose rows have so many columns, and that has no covariates."""
+        """No pairs, from an effect whose rows have so many columns."""
         return cls(np.empty((0, high), np.intp), np.empty((0, low), np.intp))
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> Self:
+        parts = [part for part in parts if len(part)] or parts
         covariates = {}
         for name in parts[0].covariates:
             highs, lows = zip(*(part.covariates[name] for part in parts), strict=True)

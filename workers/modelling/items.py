@@ -1,6 +1,6 @@
 """From the names in arguments to vectors, by way of a space and a taxonomy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -10,7 +10,7 @@ import numpy as np
 from inductdb.store.arrays import Indices, Matrix
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
-from inductdb.store.language.names import Unmatched, singulars
+from inductdb.store.language.names import Unmatched, Vocabulary, singulars
 from inductdb.workers.modelling.products import Products
 
 
@@ -20,22 +20,19 @@ class Lexicon:
     def __init__(self, space: Space, taxonomy: Taxonomy | None) -> None:
         self.space = space
         contents, leaves = (taxonomy.contents, taxonomy.items) if taxonomy else ({}, [])
-        plain = space.vocabulary(words=leaves)
-        own = {name: plain.get(name) for name in leaves}
-        # A category may have a row of its own, as `birds` or as `bird`.
-        members = set(own.values())
-        rows = {name: row for name, row in plain.known.items() if row not in members}
-        self.categories = {
-            name: next((rows[n] for n in (name, *singulars(name)) if n in rows), name)
-            for name in contents
-        }
-        own |= self.categories
         self.vocabulary = space.vocabulary(contents, leaves)
         self.rows = None if space.any_word else set(space.items())
+
+        without_categories = space.vocabulary(words=leaves)
+        in_space = {name: without_categories.get(name) for name in leaves}
+        self.categories = _category_names(contents, without_categories, set(in_space.values()))
+        in_space |= self.categories
+
+        # All that each category holds, itself included, and then only the items among that.
         self.contents: dict[str, set[str]] = {}
         for category, inside in contents.items():
-            names = {found for name in (category, *inside) if (found := own[name])}
-            self.contents.setdefault(str(own[category]), set()).update(names)
+            names = {found for name in (category, *inside) if (found := in_space[name])}
+            self.contents.setdefault(self.categories[category], set()).update(names)
         self.members = {
             category: sorted(names - self.contents.keys())
             for category, names in self.contents.items()
@@ -51,6 +48,17 @@ class Lexicon:
         if not self.has_row(found) and not self.members[found]:
             raise Unmatched(f"the space has no member of the category {found!r}")
         return found
+
+
+def _category_names(
+    categories: Iterable[str], vocabulary: Vocabulary, members: set[str | None]
+) -> dict[str, str]:
+    """A category may have a row of its own in the space, as `birds` or as `bird`."""
+    rows = {name: row for name, row in vocabulary.known.items() if row not in members}
+    return {
+        name: next((rows[form] for form in (name, *singulars(name)) if form in rows), name)
+        for name in categories
+    }
 
 
 lexicon_of = lru_cache(maxsize=8)(Lexicon)

@@ -73,29 +73,34 @@ class SimilarityCoverage(CosineModel):
 
     def _mean_nearest(self, items: Items, premises: Indices, members: list[str]) -> Floats:
         """The mean, over the members, of the greatest similarity to a premise."""
-        sets, place = distinct_rows(np.sort(premises, axis=1))
+        # Each distinct set of premises is worked out once, in pieces that fit the cache.
+        sets, set_of_argument = distinct_rows(np.sort(premises, axis=1))
         used, sets = np.unique(sets, return_inverse=True)
         total, columns = np.zeros(len(sets)), items.find(members)
-        for some in chunks(len(columns), len(used), 2 * BLOCK_CELLS):
-            table = self._table(items, used, columns[some])
-            for part in chunks(len(sets), table.shape[1], 2**17):
-                nearest = table.take(sets[part, 0], axis=0)
-                for premise in sets[part, 1:].T:
+        for some_members in chunks(len(columns), len(used), 2 * BLOCK_CELLS):
+            table = self._table(items, used, columns[some_members])
+            for some_sets in chunks(len(sets), table.shape[1], 2**17):
+                first, *others = sets[some_sets].T
+                nearest = table.take(first, axis=0)
+                for premise in others:
                     np.maximum(nearest, table.take(premise, axis=0), out=nearest)
-                total[part] += nearest.sum(axis=1)
-        return np.asarray(total / np.float64(len(members)))[place]
+                total[some_sets] += nearest.sum(axis=1)
+        return np.asarray(total / np.float64(len(members)))[set_of_argument]
 
     def _pairs(self, items: Items, a: Indices, b: Indices) -> Floats:
-        return items.dot.cosines(a, b) if self.space.has_features else self._rated(items)[a, b]
+        if self.space.compares_by_cosine:
+            return items.dot.cosines(a, b)
+        return self._rated(items)[a, b].astype(float)
 
     def _table(self, items: Items, a: Indices, b: Indices) -> Matrix:
-        if self.space.has_features:
+        if self.space.compares_by_cosine:
             return items.dot.cosine_table(a, b).astype(np.float32)
-        return self._rated(items)[np.ix_(a, b)].astype(np.float32)
+        return self._rated(items)[np.ix_(a, b)]
 
-    def _rated(self, items: Items) -> Floats:
-        """People's ratings between the items. Nobody rated an item's likeness to a category."""
-        return self.space.similarities(items.values, items.values, items.names) / self.space.scale
+    def _rated(self, items: Items) -> Matrix:
+        """The space's own similarities between the items, from 0 to 1."""
+        rated = self.space.similarities(items.values, items.values, items.names)
+        return np.asarray(rated.astype(np.float32) / np.float32(self.space.scale))
 
     def score(self, arguments: Arguments) -> Scores:
         return super().score(arguments).refuse_rest("a pair that it needs has no rated similarity")
@@ -107,5 +112,5 @@ class SimilarityCoverage(CosineModel):
         return None if name in self.categories[-1][0] else f"the taxonomy has no item {name!r}"
 
     def identity(self) -> dict[str, Any]:
-        scale = {} if self.space.has_features else {"space scale": self.space.scale}
+        scale = {} if self.space.compares_by_cosine else {"space scale": self.space.scale}
         return super().identity() | scale

@@ -1,7 +1,6 @@
 """A report, with a part on which features each kind of property draws attention to."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +20,33 @@ from inductdb.workers.backends.embeddings import Relevance, can_encode, load_rel
 NEAREST, MOST_KINDS = 15, 6
 
 
-def report(db: Database, sets: Names, out: str | Path, **options: Any) -> Path:
-    """As `store.report`, with its `sets`, `out` and `options`, and the `property_sections` too."""
-    return set_reports.report(db, sets, out, extra=property_sections(db, sets), **options)
+def report(
+    db: Database,
+    sets: Names,
+    out: str | Path,
+    *,
+    by: Names = (),
+    models: Names = (),
+    title: str = "InductDB report",
+    figures: str | None = None,
+    tables: str | None = None,
+) -> Path:
+    """Write one HTML page on some `sets` to the file `out`, with their `property_sections`.
+
+    `by`, `models`, `title`, `figures` and `tables` are as for `store.report`. Returns the path.
+    """
+    extra = property_sections(db, sets)
+    return set_reports.report(
+        db,
+        sets,
+        out,
+        by=by,
+        models=models,
+        title=title,
+        figures=figures,
+        tables=tables,
+        extra=extra,
+    )
 
 
 def property_sections(db: Database, sets: Names, space: str | None = None) -> list[Section]:

@@ -11,6 +11,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.labels import imported_labels
 from inductdb.store.entities.spaces.kinds import all_spaces, open_space
+from inductdb.store.entities.spaces.verifier import VerifierSpace
 from inductdb.store.formats.folders import filling
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
@@ -59,7 +60,7 @@ def reproduce(
     check_formats(figures, tables)
     for name in ("leuven", "isc-ci", "bhatia2023", "osherson1990"):
         log.info("%s", "\n".join(import_dataset(db, name)[-1].notes[-2:]))
-    verifiers = [space.entry.name for space in all_spaces(db) if space.has_logits]
+    verifiers = [space.entry.name for space in all_spaces(db) if isinstance(space, VerifierSpace)]
     leuven = open_space(db, "leuven").matrix_digest
     networks = [e.name for e in catalogue.newest(db, "network") if e.details["matrix"] == leuven]
     plan = _plan(verifiers[-1:], networks[-1:], several(models))

@@ -62,7 +62,10 @@ class Space:
     @cached_property
     def aliases(self) -> dict[str, str]:
         """Other names for items. A plural or display form is one too, unless an alias takes it."""
-        return {fold(text): item for _, item, text in reversed(self.forms.values.tolist())}
+        aliases: dict[str, str] = {}
+        for _, item, text in self.forms.values.tolist():  # Aliases come first.
+            aliases.setdefault(fold(text), item)
+        return aliases
 
     @property
     def digest(self) -> str:
@@ -98,8 +101,16 @@ class Space:
         return self.stored(items)
 
     def similarities(self, first: Matrix, second: Matrix, second_items: Sequence[str]) -> Floats:
-        """Of each row of `first` to each row of `second`, which are both `values`: the cosine."""
+        """Of each row of `first` to each row of `second`, which are both `values`: the cosine.
+
+        A kind with a measure of its own gives that, up to `scale`. SCM and the generators use it.
+        """
         return np.asarray(unit_rows(first).astype(float) @ unit_rows(second).astype(float).T)
+
+    @property
+    def compares_by_cosine(self) -> bool:
+        """If so, a model may work similarities out from dot products, which is quicker."""
+        return type(self).similarities is Space.similarities
 
     def probabilities(self, values: Matrix) -> Matrix:
         """From `values`, the chance that each item has each feature."""
