@@ -5,6 +5,7 @@ import random
 import time
 
 import numpy as np
+from sqlalchemy import table
 
 from inductdb.store.db.bulk import copy_numbers
 from inductdb.store.db.database import Database
@@ -19,7 +20,7 @@ def bare_copy(db: Database, rows: int) -> float:
             "CREATE TABLE bare (model int, id bigint, score float8, PRIMARY KEY (model, id))"
         )
         start = time.perf_counter()
-        copy_numbers(db, "bare", columns)
+        copy_numbers(db, table("bare"), columns)
         times.append(time.perf_counter() - start)
         db.execute("DROP TABLE bare")
     return min(times)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import torch
 import transformers
 from scipy.stats import spearmanr
 
@@ -11,6 +12,7 @@ from benchmarks.harness import row, scratch_store, timed
 from inductdb import store, workers
 from inductdb.store.datasets.starter import import_starter
 from inductdb.store.language.sentences import Wording, sentence
+from inductdb.workers.backends.neural.hardware import Hardware
 from inductdb.workers.modelling.accumulators import compete
 
 NLI, LLM = "FacebookAI/roberta-large-mnli", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -51,7 +53,8 @@ def main() -> None:
         chats = [
             [{"role": "user", "content": p}] for p in db.column("SELECT prompt FROM replies")[1:]
         ]
-        for dtype in ("float32", "bfloat16"):
+        # Where the hardware lacks bf16, the baseline would take many minutes in it.
+        for dtype in dict.fromkeys([torch.float32, Hardware.find().dtype]):
             generate = transformers.pipeline("text-generation", LLM, dtype=dtype)
             generate.tokenizer.padding_side = "left"
             runs = (partial(generate, chats, batch_size=b, max_new_tokens=1) for b in (8, 32, 128))

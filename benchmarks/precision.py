@@ -18,7 +18,7 @@ ITEMS = ["robin", "crow", "polar bear", "crème brûlée", "t-shirt", "espresso"
 def main() -> None:
     db = store.connect()
     space = open_space(db, store.stored(db, "spaces").query("kind == 'verifier'")["name"].iloc[-1])
-    folder = files.local_folder(db, space.network["files"])
+    folder = files.local_folder(db, space.details["files"])
     model = pretrained.load("AutoModelForSequenceClassification", folder)
     tokenizer, sentences = (
         pretrained.load_tokenizer(folder),
