@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ settings.register_profile(
 settings.load_profile("quick")
 NUMBERS = count()
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run two at a time.
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
