@@ -25,7 +25,7 @@ from inductdb.store.db.schema import (
 )
 from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.catalogue import HOW_TO_ADD
+from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.entities.participants import pseudonyms
 from inductdb.store.entities.removed import note_removed
 from inductdb.store.entities.spaces.kinds import KINDS
@@ -57,8 +57,8 @@ LIMIT 1
 """
 
 
-def owned_versions(db: Database, kind: str, name: str) -> list[int]:
-    """The ids of all versions of a name that the caller owns, which is then locked."""
+def owned_versions(db: Database, kind: str, name: str) -> list[Entry]:
+    """All versions of a name that the caller owns, which is then locked."""
     if kind not in HOW_TO_ADD:
         raise unknown("kind", kind, HOW_TO_ADD)
     if "@" in name:
@@ -66,7 +66,7 @@ def owned_versions(db: Database, kind: str, name: str) -> list[int]:
     entry = catalogue.lock_name(db, kind, name) or catalogue.find(db, kind, name)
     if not catalogue.may_change(db, entry):
         raise InductDBError(f"Only its owner or an admin can change the {kind} {name}.")
-    return [version.id for version in catalogue.versions(db, kind, name)]
+    return catalogue.versions(db, kind, name)
 
 
 @progress("Removing")
@@ -78,7 +78,7 @@ def remove(db: Database, kind: str, name: str, *, dry_run: bool = False) -> int:
     nothing is removed, but what would be refused is.
     """
     with db.transaction():
-        ids = owned_versions(db, kind, name)
+        ids = [version.id for version in owned_versions(db, kind, name)]
         db.lock("planning")
         _refuse_if_read(db, kind, name, ids)
         if dry_run:
@@ -140,10 +140,10 @@ def remove_participant(
     `allow_return`, and then what was excluded is so again. With `dry_run` they are only counted.
     """
     with db.transaction(rollback=dry_run):
-        ids = owned_versions(db, "set", stimulus_set)
+        versions = owned_versions(db, "set", stimulus_set)
         (who,) = pseudonyms(db, stimulus_set, [participant]).tolist()
-        versions = catalogue.versions(db, "set", stimulus_set)
         was_removed = note_removed(db, versions, who, allow_return)
+        ids = [version.id for version in versions]
         theirs = delete(SET_RESPONSES).filter_by(participant=who)
         deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
         if not (deleted or was_removed):

@@ -93,7 +93,7 @@ def _tainted(db: Database, what: str, name: str) -> Tainted:
         return Tainted(models=models)
     if what != "space":
         raise unknown("thing to withdraw", what, ["batch", "model", "space"])
-    versions = owned_versions(db, "space", name)
+    versions = [version.id for version in owned_versions(db, "space", name)]
     matrices = db.column(select(SPACES.c.matrix_id).where(among(SPACES.c.entry_id, versions)))
     batches = db.column(select(BATCHES.c.id).where(among(BATCHES.c.matrix_id, matrices)))
     return Tainted(batches, matrices)

@@ -34,8 +34,8 @@ def _imported_for(versions: Sequence[Entry]) -> ColumnElement[bool]:
     return among(IMPORTED_MODELS.c.entry_id, (entry.id for entry in versions))
 
 
-def carry_scores(db: Database, target: Entry, sources: Sequence[Entry], model: str) -> bool:
-    """Inside `same_rows`, give the target an imported model's scores. Says if that changed any.
+def carry_scores(db: Database, target: Entry, sources: Sequence[Entry], model: str) -> None:
+    """Inside `same_rows`, give a new version an imported model's scores.
 
     Each row's come from the first of the sources to have both the row and the model.
     """
@@ -43,7 +43,8 @@ def carry_scores(db: Database, target: Entry, sources: Sequence[Entry], model: s
     newest = dict(db.rows(query.where(_imported_for(sources)).group_by("entry_id")))
     ranked = [source.id for source in sources if source.id in newest]
     scores = read_numbers(db, SCORE_TYPES, SCORES, [ranked, [newest[id] for id in ranked]])
-    return bool(len(scores) or target.id in newest) and _store_scores(db, target, model, scores)
+    if len(scores):
+        _store_scores(db, target, model, scores)
 
 
 def merge_scores(db: Database, entry: Entry, model: str, given: pd.DataFrame) -> tuple[bool, int]:
