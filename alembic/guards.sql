@@ -76,7 +76,7 @@ BEGIN
         ('imported_scores', '{INSERT,DELETE}', 'imported_id',
             'store.owns_entry((SELECT entry_id FROM store.imported_models'
             ' WHERE id = c.imported_id))', yours),
-        ('removed_participants', '{INSERT,DELETE}', 'set_name',
+        ('removed_participants cells namesakes', '{INSERT,DELETE}', 'set_name',
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
         ('set_labels', '{DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
         ('chosen_defaults', '{DELETE}', 'kind, name', 'store.name_owner(c.kind, c.name) IS NULL',
@@ -168,7 +168,7 @@ GRANT SELECT ON ALL TABLES IN SCHEMA store TO inductdb_reader;
 REVOKE SELECT ON store.pseudonym_keys FROM inductdb_reader;
 GRANT SELECT ON public.stimuli, public.scores, public.score_history, public.options, public.choices,
     public.choice_history, public.responses, public.response_history, public.item_features,
-    public.categories, public.aliases, public.replies
+    public.categories, public.aliases, public.replies, public.participants, public.response_scores
 TO inductdb_reader;
 
 GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaults, store.matrices,
@@ -204,14 +204,15 @@ GRANT INSERT (work, spec, size, model_id, targets, matrix_id, items, needs, requ
 ON store.batches TO inductdb_member;
 GRANT INSERT (entry_id, name, digest), DELETE ON store.imported_models TO inductdb_member;
 GRANT INSERT, DELETE ON store.memberships, store.sets, store.set_rows, store.set_responses,
-    store.imported_scores, store.removed_participants, store.job_batches, store.set_labels
+    store.imported_scores, store.removed_participants, store.job_batches, store.set_labels,
+    store.cells, store.namesakes
 TO inductdb_member;
 GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
 GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.matrices, store.vectors,
     store.feature_embeddings, store.predictions, store.choice_predictions, store.entry_sources,
     store.chosen_defaults
 TO inductdb_member;
-GRANT UPDATE (excluded) ON store.set_responses TO inductdb_member;
+GRANT UPDATE (excluded, cell, rt, trial) ON store.set_responses TO inductdb_member;
 GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;
 GRANT UPDATE (queued) ON store.batches TO inductdb_member;
 

@@ -66,9 +66,15 @@ CREATE OR REPLACE VIEW store.set_versions AS
 SELECT e.id, e.name, e.version, e.id IN (SELECT id FROM store.newest) AS newest,
     NOT isempty(s.arguments) AS has_arguments, NOT isempty(s.choices) AS has_choices,
     (SELECT true FROM store.set_responses WHERE entry_id = e.id ORDER BY position LIMIT 1)
-        AS answered
+        AS answered,
+    (SELECT min(scale_low) < max(scale_low) OR min(scale_high) < max(scale_high)
+        FROM store.cells WHERE set_name = e.name) AS several_scales
 FROM store.entries e JOIN store.sets s ON s.entry_id = e.id
 OFFSET 0;
+
+-- Ratings on several scales are compared on one from 0 to 100.
+CREATE OR REPLACE FUNCTION store.percent(value float8, low float8, high float8) RETURNS float8
+LANGUAGE sql IMMUTABLE AS $$ SELECT 100 * (value - low) / (high - low) $$;
 
 -- The rows that hold one argument, in every version of every set.
 CREATE OR REPLACE VIEW store.argument_rows AS
@@ -90,8 +96,14 @@ LEFT JOIN LATERAL (
     FROM store.arguments WHERE id = r.argument_id
 ) a ON true
 LEFT JOIN LATERAL (
-    SELECT avg(value) AS mean, count(*) AS n FROM store.set_responses
-    WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND NOT excluded
+    SELECT avg(value) AS mean, count(value) AS n FROM (
+        SELECT CASE WHEN e.several_scales THEN (
+            SELECT store.percent(value, scale_low, scale_high) FROM store.cells c
+            WHERE (c.set_name, c.id) = (e.name, cell)
+        ) ELSE value END AS value
+        FROM store.set_responses
+        WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND NOT excluded
+    ) answers
 ) h ON true;
 
 -- The options of the rows that hold a choice. `human` is the share of people who chose the option.
@@ -209,16 +221,48 @@ CREATE OR REPLACE VIEW public.response_history AS
 SELECT e.name AS stimulus_set, r.position, r.id,
     'p' || lpad(to_hex(h.participant), 16, '0') AS participant, h.value,
     nullif(h.option, 0) AS option, h.repeat, h.excluded,
-    e.version AS set_version, e.newest AS current
+    e.version AS set_version, e.newest AS current,
+    coalesce(c.factors, '{}') AS factors, nullif(h.rt, 'NaN') AS rt, nullif(h.trial, -1) AS trial,
+    c.scale_low, c.scale_high,
+    CASE WHEN e.several_scales AND r.choice_id IS NULL
+        THEN store.percent(h.value, c.scale_low, c.scale_high) ELSE h.value END AS rescaled
 FROM store.set_versions e
 CROSS JOIN LATERAL (SELECT * FROM store.set_rows WHERE e.answered AND entry_id = e.id OFFSET 0) r
 CROSS JOIN LATERAL (
     SELECT * FROM store.set_responses WHERE (entry_id, position) = (e.id, r.position) OFFSET 0
-) h;
+) h
+LEFT JOIN store.cells c ON (c.set_name, c.id) = (e.name, h.cell);
 
 CREATE OR REPLACE VIEW public.responses AS
-SELECT stimulus_set, position, id, participant, value, option, repeat
+SELECT stimulus_set, position, id, participant, value, option, repeat,
+    factors, rt, trial, scale_low, scale_high, rescaled
 FROM public.response_history WHERE current AND NOT excluded;
+
+CREATE OR REPLACE VIEW public.response_scores AS
+SELECT h.stimulus_set, h.position, h.id, h.participant, h.repeat, h.factors, h.rt, h.trial,
+    s.effect, s.condition, s.pair, nullif(s.option, 0) AS option,
+    CASE WHEN s.is_choice THEN (h.option = s.option)::int ELSE h.rescaled END AS response,
+    s.model, s.score
+FROM public.responses h JOIN store.row_scores s USING (stimulus_set, position) WHERE s.current;
+
+CREATE OR REPLACE VIEW public.participants AS
+SELECT e.name AS stimulus_set, 'p' || lpad(to_hex(p.participant), 16, '0') AS participant,
+    coalesce(f.factors, '{}') AS factors, p.excluded,
+    CASE WHEN p.excluded THEN 'all of their answers are marked as excluded' END AS reason, p.answers
+FROM store.set_versions e
+CROSS JOIN LATERAL (
+    SELECT participant, bool_and(excluded) AS excluded, count(*) AS answers,
+        array_agg(DISTINCT cell) AS cells
+    FROM store.set_responses WHERE e.answered AND entry_id = e.id GROUP BY participant
+) p
+LEFT JOIN LATERAL (
+    SELECT jsonb_object_agg(name, level) AS factors FROM (
+        SELECT name, min(level) AS level FROM store.cells c, jsonb_each_text(factors) l (name, level)
+        WHERE c.set_name = e.name AND c.id = ANY (p.cells)
+        GROUP BY name HAVING min(level) = max(level)
+    ) constant
+) f ON true
+WHERE e.newest;
 
 CREATE OR REPLACE VIEW public.item_features AS
 SELECT e.name AS space, v.item, f.feature,
@@ -256,6 +300,10 @@ COMMENT ON VIEW public.responses IS
     'One row for each human response that is not excluded. participant is a pseudonym.';
 COMMENT ON VIEW public.response_history IS
     'As responses, with the excluded ones and every version of every set.';
+COMMENT ON VIEW public.response_scores IS
+    'One row for each response and model, and in a choice for each option, where response is 1 or 0.';
+COMMENT ON VIEW public.participants IS
+    'One row for each participant of a set, with the factors that are the same in all their answers.';
 COMMENT ON VIEW public.item_features IS
     'One row for each space, item and feature. A verifier''s value is a probability.';
 COMMENT ON VIEW public.categories IS

@@ -44,6 +44,10 @@ for _kind in ("space", "taxonomy", "embedding", "network", "fit", "prompt"):
 def participant(
     who: Annotated[str, Argument(help="Their own id, or their pseudonym.")],
     stimulus_set: Annotated[str, Option("--set", help="The set that they answered.")],
+    factors: Annotated[
+        list[str] | None,
+        Option("--factor", metavar="NAME=VALUE", help="Which one, if several people have the id."),
+    ] = None,
     allow_return: Annotated[
         bool, Option("--allow-return", help="Let later imports add them again.")
     ] = False,
@@ -51,9 +55,11 @@ def participant(
 ) -> None:
     """One participant's responses. Later imports leave them out."""
     db = store.connect()
-    count = store.remove_participant(db, stimulus_set, who, dry_run=True)
+    count = store.remove_participant(db, stimulus_set, who, factors=factors or (), dry_run=True)
     _ask(f"Delete {count:,} responses from {stimulus_set}?", yes)
-    store.remove_participant(db, stimulus_set, who, allow_return=allow_return)
+    store.remove_participant(
+        db, stimulus_set, who, factors=factors or (), allow_return=allow_return
+    )
     say(f"Removed {count:,} responses.")
 
 

@@ -1,9 +1,12 @@
 """Taking an owner's data out of the store."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import delete, select
 
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import (
+    CELLS,
     CHOSEN_DEFAULTS,
     ENTRIES,
     ENTRY_SOURCES,
@@ -13,6 +16,7 @@ from inductdb.store.db.schema import (
     ITEM_FORMS,
     MATRICES,
     MEMBERSHIPS,
+    NAMESAKES,
     OPEN,
     PSEUDONYM_KEYS,
     REMOVED_PARTICIPANTS,
@@ -26,17 +30,19 @@ from inductdb.store.db.schema import (
 from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
-from inductdb.store.entities.participants import pseudonyms
+from inductdb.store.entities.cells import drop_unused_cells
+from inductdb.store.entities.participants import Register, differing, shown
 from inductdb.store.entities.removed import note_removed
 from inductdb.store.entities.spaces.kinds import KINDS
-from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
+from inductdb.store.errors import InductDBError, InputError, NotFoundError, listing, unknown
+from inductdb.store.language.names import several
 from inductdb.store.progress import progress
 
 PARTS = (
     *(SET_RESPONSES, SET_ROWS, SETS, SET_LABELS, IMPORTED_MODELS),
     *(ITEM_FORMS, SPACES, MEMBERSHIPS, ENTRY_SOURCES),
 )
-OF_A_SET = (PSEUDONYM_KEYS, REMOVED_PARTICIPANTS)
+OF_A_SET = (PSEUDONYM_KEYS, REMOVED_PARTICIPANTS, CELLS, NAMESAKES)
 READING_ENTRY = """
 SELECT kind, name, owner FROM store.entries JOIN store.entry_sources ON entry_id = id
 WHERE source_id = ANY (%(ids)s) AND id <> ALL (%(ids)s) LIMIT 1
@@ -131,21 +137,40 @@ def remove_participant(
     stimulus_set: str,
     participant: str,
     *,
+    factors: str | Sequence[str] = (),
     allow_return: bool = False,
     dry_run: bool = False,
 ) -> int:
     """Delete one person's responses from all versions of `stimulus_set`. Returns their number.
 
-    `participant` is their own id or their pseudonym. Later imports leave them out, unless
-    `allow_return`, and then what was excluded is so again. With `dry_run` they are only counted.
+    `participant` is their own id or their pseudonym. If several people have the id, `factors` says
+    which, as in `arm=left`. Later imports leave them out, unless `allow_return`, and then what was
+    excluded is so again. With `dry_run` they are only counted.
     """
     with db.transaction(rollback=dry_run):
         versions = owned_versions(db, "set", stimulus_set)
-        (who,) = pseudonyms(db, stimulus_set, [participant]).tolist()
-        was_removed = note_removed(db, versions, who, allow_return)
+        who = _meant(Register(db, stimulus_set), participant, factors)
+        note_removed(db, versions, who, allow_return)
         ids = [version.id for version in versions]
         theirs = delete(SET_RESPONSES).filter_by(participant=who)
         deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
-        if not (deleted or was_removed):
-            raise NotFoundError(f"{stimulus_set} has no responses from {participant!r}.")
+        drop_unused_cells(db, stimulus_set)
     return deleted
+
+
+def _meant(register: Register, id: str, factors: str | Sequence[str]) -> int:
+    if person := register.shown_as(id):
+        return person.number
+    namesake, typed = register.pseudonym(id), several(factors)
+    levels = register.hidden(namesake, dict(factor.partition("=")[::2] for factor in typed))
+    people = [p for p in register.namesakes(namesake) if levels.items() <= p.levels.items()]
+    if not people:
+        those = f" with {listing(typed)}" if typed else ""
+        raise NotFoundError(f"{register.set_name} has no responses from {id!r}{those}.")
+    if len(people) > 1:
+        raise InputError(
+            f"{len(people)} people in {register.set_name} have the id {id!r}. Say which with "
+            f"--factor NAME=VALUE, for {listing(differing(people))}, or by pseudonym: "
+            f"{listing(shown(person.number) for person in people)}."
+        )
+    return people[0].number

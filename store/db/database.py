@@ -17,7 +17,7 @@ from inductdb.store.db.statements import Query, Values, as_sql
 from inductdb.store.errors import InductDBError, UnreachableError
 from inductdb.store.settings import settings
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration. Revisions are numbered, so that a client can tell newer from older."""
 
 DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)

@@ -157,6 +157,19 @@ SET_RESPONSES = Table(
     required("value", Double),
     required("option", SmallInteger),  # The option chosen, from 1. A rating or a tie has 0.
     required("excluded", Boolean),
+    # So that a binary COPY has no gaps, these defaults stand for "not known".
+    required("cell", Integer, "0"), required("rt", Double, "'NaN'::double precision"),
+    required("trial", Integer, "'-1'::integer"),
+)
+# Each combination of factors' levels and a scale under which a set was answered.
+CELLS = Table(
+    "cells", metadata, key("set_name", Text), key("id", Integer), required("factors", JSONB),
+    Column("scale_low", Double), Column("scale_high", Double),
+)
+# What tells apart people who had the same id. The id and the levels are kept only as HMACs.
+NAMESAKES = Table(
+    "namesakes", metadata, key("set_name", Text), key("participant", BigInteger),
+    required("namesake", BigInteger), required("levels", JSONB),
 )
 # Participants who were removed stay out when a longer export of their study is imported.
 REMOVED_PARTICIPANTS = Table(

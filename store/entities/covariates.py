@@ -23,9 +23,11 @@ def covariate_names(entry: Entry, taken: Sequence[str]) -> dict[str, str]:
     return {f"c{n}": set_apart(name, taken, names) for n, name in enumerate(names)}
 
 
-def set_apart(name: str, taken: Collection[str], others: Collection[str] = ()) -> str:
+def set_apart(
+    name: str, taken: Collection[str], others: Collection[str] = (), mark: str = "covariate"
+) -> str:
     """A covariate's name beside the product's own columns: `note` as `note (covariate)`."""
     if name in taken:
         while name in taken or name in others:
-            name += " (covariate)"
+            name += f" ({mark})"
     return name

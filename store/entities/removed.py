@@ -12,8 +12,8 @@ from inductdb.store.entities import exclusions
 from inductdb.store.entities.catalogue import Entry
 
 
-def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: bool) -> bool:
-    """Call it before their answers are deleted. Says whether they had been removed before."""
+def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: bool) -> None:
+    """Call it before their answers are deleted."""
     person = {"set_name": versions[0].name, "participant": who}
     forgetting = delete(REMOVED_PARTICIPANTS).filter_by(**person)
     before = db.row(forgetting.returning(REMOVED_PARTICIPANTS.c.excluded_answers))
@@ -25,7 +25,6 @@ def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: 
     if excluded != [] or not may_return:
         facts = {"may_return": may_return, "excluded_answers": excluded}
         db.execute(insert(REMOVED_PARTICIPANTS).values(**person, **facts))
-    return before is not None
 
 
 def barred(db: Database, set_name: str) -> list[int]:

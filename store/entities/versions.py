@@ -23,9 +23,10 @@ JOIN store.set_rows old ON old.id = new.id
 WHERE new.entry_id = %s AND old.entry_id = ANY (%s)
 """
 RESPONSES = """
-INSERT INTO store.set_responses (entry_id, position, participant, repeat, value, option, excluded)
+INSERT INTO store.set_responses
+    (entry_id, position, participant, repeat, value, option, excluded, cell, rt, trial)
 SELECT DISTINCT ON (new_position, participant, repeat)
-    %(target)s, new_position, participant, repeat, value, option, excluded
+    %(target)s, new_position, participant, repeat, value, option, excluded, cell, rt, trial
 FROM same JOIN store.set_responses USING (entry_id, position)
 WHERE %(people)s::bigint[] IS NULL OR participant = ANY (%(people)s)
 ORDER BY new_position, participant, repeat, entry_id DESC
