@@ -26,6 +26,9 @@ def norms(
     threshold: Annotated[
         float | None, Option(help="A feature is present from here up. By default half the scale.")
     ] = None,
+    item: Annotated[str | None, Option(help="The column of items.")] = None,
+    feature: Annotated[str | None, Option(help="The column of features, in a long table.")] = None,
+    value: Annotated[str | None, Option(help="The column of values, in a long table.")] = None,
     sheet: Sheet = None,
     dry_run: DryRun = False,
 ) -> None:
@@ -36,7 +39,16 @@ def norms(
     db = store.connect()
     say(
         store.import_norms(
-            db, file, name, scale=scale, threshold=threshold, sheet=sheet, dry_run=dry_run
+            db,
+            file,
+            name,
+            scale=scale,
+            threshold=threshold,
+            item=item,
+            feature=feature,
+            value=value,
+            sheet=sheet,
+            dry_run=dry_run,
         )
     )
 
@@ -98,18 +110,40 @@ def arguments(
 
 @commands.command()
 def responses(
-    files: Annotated[list[Path], Argument(help="Long files, or Qualtrics, jsPsych or PsychoPy's.")],
+    files: Annotated[list[Path], Argument(help="Tables, or what an experiment saved.")],
     stimulus_set: IntoSet,
     participant: Annotated[str | None, Option(help="The column of participants' ids.")] = None,
     stimulus: Annotated[str | None, Option(help="The column of the stimuli's ids.")] = None,
     value: Annotated[str | None, Option(help="The column of answers.")] = None,
     exclude: Annotated[str | None, Option(help="A column that is true for excluded rows.")] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Only these rows; != for the others.")
+    ] = None,
+    factors: Annotated[
+        list[str] | None,
+        Option("--factor", help="A column to keep, or NAME=VALUE for these files. Repeatable."),
+    ] = None,
+    within: Annotated[
+        list[str] | None, Option(help="A factor of which one person has several levels.")
+    ] = None,
+    between: Annotated[
+        list[str] | None, Option(help="A factor whose levels have different people.")
+    ] = None,
+    scale: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="The ends of the rating scale.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, Option(help="A code for no answer, beside -99. Repeatable.")
+    ] = None,
     options: Annotated[
-        str | None, Option(help="The codes of a choice's options, as in f,j.")
+        str | None, Option(help="A choice's codes or a scale's labels in order, as in f,j.")
     ] = None,
     graded: Annotated[
         tuple[float, float] | None, Option(help="The ends of a scale from option 1 to option 2.")
     ] = None,
+    relabel: Annotated[
+        bool, Option("--relabel", help="Correct the levels or scale of answers that are stored.")
+    ] = False,
     reattach: Annotated[
         bool, Option("--reattach", help="Give a corrected row the answers to its old wording.")
     ] = False,
@@ -118,7 +152,8 @@ def responses(
 ) -> None:
     """Human responses, by participant.
 
-    Ids become pseudonyms, and no other column is stored. Only new responses are added.
+    Ids become pseudonyms. Of the other columns, only times, trial numbers and factors are stored.
+    Only new responses are added.
     """
     summary = store.import_responses(
         store.connect(),
@@ -128,6 +163,13 @@ def responses(
         stimulus=stimulus,
         value=value,
         exclude=exclude,
+        where=where or (),
+        factors=factors or (),
+        within=within or (),
+        between=between or (),
+        scale=scale,
+        missing=missing or (),
+        relabel=relabel,
         options=options,
         graded=graded,
         reattach=reattach,

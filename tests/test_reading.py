@@ -138,7 +138,7 @@ def test_odd_names_survive_export_and_import_as_text(db, tmp_path, suffix):
         ("norms", "robin,1,0\ncrow,1,1\n", "numbers for a header"),
         ("norms", "item,a\nrobin,0\n", "scale is 0"),
         ("norms", 'item,a\nrobin,"1,234"\n', "thousands separator"),
-        ("norms", "item,feature,count\nrobin,flies,3\n", "Rename it to value"),
+        ("norms", "item,feature,count\nrobin,flies,3\n", "Name it with --value"),
         ("norms", "item,feature,value\na,f,1\na,f,2\n", "row 3.*another value"),
         ("categories", "item\nrobin\n", "no column 'category'"),
         ("categories", "item,category\na,b\nb,a\n", "inside itself"),

@@ -42,7 +42,7 @@ def read_grid(path: Path, data: bytes, anchors: re.Pattern[str], sheet: str | No
             "it is not text. Save it as CSV, or name it .xlsx or .parquet if it is one"
         )
     if suffix in (".jsonl", ".ndjson"):
-        return _records([json.loads(line) for line in text.split("\n") if line.strip()])
+        return _records(_logged(text))
     if suffix == ".json":
         return _records(json.loads(text))
     return _delimited(text, anchors)
@@ -127,6 +127,18 @@ def _workbook(name: str, data: bytes, anchors: re.Pattern[str], sheet: str | Non
     return Grid([_cells(column) for column in zip_longest(*rows)])
 
 
+def _logged(text: str) -> list[Any]:
+    """A line is a row, or all the rows of one upload. An upload that was sent twice counts once."""
+    rows, uploads = [], set()
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if not isinstance(content := json.loads(line), list):
+            rows.append(content)
+        elif line not in uploads:
+            uploads.add(line)
+            rows += content
+    return rows
+
+
 def _records(content: Any) -> Grid:
     if isinstance(content, dict):  # Either wrapped records, as {"trials": [...]}, or columns.
         lists = [v for v in content.values() if isinstance(v, list) and v and type(v[0]) is dict]
@@ -143,8 +155,8 @@ def _cells(values: Sequence[Any] | pd.Series) -> pa.Array:
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return value.replace("\0", "")
-    if isinstance(value, dict):  # jsPsych's survey plug-ins wrap a lone answer.
-        return _cell(*value.values()) if len(value) == 1 else json.dumps(value)
+    if isinstance(value, dict):
+        return json.dumps(value, default=str)
     if pd.api.types.is_list_like(value):
         return "; ".join(map(_cell, value))
     if pd.isna(value):

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from inductdb.store import limits
 from inductdb.store.errors import InputError, listing
-from inductdb.store.formats.numbers import BadNumber, parse_numbers
+from inductdb.store.formats.numbers import MISSING, BadNumber, parse_numbers
 from inductdb.store.language.arguments import as_text
 from inductdb.store.language.names import fold, tidy
 
@@ -79,6 +79,14 @@ class Table:
         columns[column] = as_text(cells).cast(pa.string())
         return replace(self, columns=columns)
 
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        columns = [column.take(rows) for column in self.columns]
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
+
+    def with_column(self, header: str, cells: pd.Series) -> Self:
+        columns = [*self.columns, as_text(cells).cast(pa.string())]
+        return replace(self, headers=[*self.headers, header], columns=columns)
+
     def fail(self, row: int, column: int, problem: str) -> NoReturn:
         """Raise an error that names the file, row and column."""
         header = repr(self.headers[column]) if self.headers[column] else column + 1
@@ -99,6 +107,10 @@ class Table:
         codes, distinct = self.text(column).factorize()
         changed = pa.array([change(cell) for cell in distinct.tolist()], pa.large_string())
         return changed.take(codes).to_pandas()
+
+    def is_missing(self, column: int | None) -> NDArray[np.bool_]:
+        """Which cells are empty, or say NA or the like."""
+        return np.asarray(self.mapped(column, str.lower).isin(MISSING.to_pylist()))
 
     def names(self, column: int, required: bool = True) -> pd.Series:
         """A column of items or categories, folded as the store keeps them."""

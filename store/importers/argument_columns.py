@@ -16,6 +16,13 @@ from inductdb.store.language.names import fold
 
 ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
 MOST_OPTIONS = 3
+NEGATIVE_HEADER = (
+    r"(argument\d)?(neg(ative|ated)?premises?\d*|premises?\d*neg(ative|ated)?\d*|negatives)"
+)
+NEGATED = r"(?i)(?:^|[;,]\s*)(?:not[ _]|[!¬])"
+PRINTED_LIST = r"""\[.*\]|\{.*[,"].*\}|c?\(\s*["'].*\)"""
+"""As Python, JSON, R and Postgres write one."""
+QUOTED = re.compile(r""" "([^"]*)" | '([^']*)' """, re.VERBOSE)
 
 
 def argument_columns(table: Table) -> set[int]:
@@ -31,6 +38,8 @@ def read_argument_columns(table: Table, task: str = "induction") -> tuple[Argume
     if table.matching("(argument|conclusion)[4-9].*"):
         raise InputError(f"{table.source} has over {MOST_OPTIONS} options in a choice.")
 
+    table = _with_lists_unwrapped(table)
+    _refuse_negatives(table)
     options, rows = [], []
     offered = np.ones(len(table), bool)
     for number in range(1, MOST_OPTIONS + 1):
@@ -44,6 +53,41 @@ def read_argument_columns(table: Table, task: str = "induction") -> tuple[Argume
     row = np.concatenate(rows)
     order = np.argsort(row, kind="stable")
     return Arguments.joined(options).take(order), row[order]
+
+
+def _with_lists_unwrapped(table: Table) -> Table:
+    """`['robin', 'crow']` as `robin; crow`."""
+    for column in table.matching(r"(argument\d)?(premises?\d*|conclusion\d?)"):
+        starts = pc.match_substring_regex(table.columns[column], r"^(c?\(|\[|\{)")
+        if pc.any(starts).as_py():
+            cells = table.mapped(column, _unwrapped)
+            if not re.search(r"premises?$", table.keys[column]):
+                table.refuse(
+                    starts.to_pandas() & cells.str.contains(";."), column, "{} is not one name"
+                )
+                cells = cells.where(cells == table.text(column), cells.str.removesuffix(";"))
+            table = table.with_cells(column, cells)
+    return table
+
+
+def _unwrapped(cell: str) -> str:
+    if not re.fullmatch(PRINTED_LIST, cell, re.DOTALL):
+        return cell
+    inner = cell.removeprefix("c")[1:-1]
+    names = (
+        map("".join, QUOTED.findall(inner)) if inner.strip()[:1] in "'\"" else split_premises(inner)
+    )
+    return "".join(name + ";" for name in names)
+
+
+def _refuse_negatives(table: Table) -> None:
+    problem = "{} is a negative premise, which no model here can score yet. Leave such rows out"
+    for column in table.matching(NEGATIVE_HEADER):
+        table.refuse(
+            ~table.is_missing(column) & ~table.text(column).isin(["[]", "0"]), column, problem
+        )
+    for column in table.matching(r"(argument\d)?premises?\d*"):
+        table.refuse(pc.match_substring_regex(table.columns[column], NEGATED), column, problem)
 
 
 def _own_premises(table: Table, number: int) -> list[int]:

@@ -9,6 +9,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
+from inductdb.store.formats.numbers import UNANSWERED, is_unanswered
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
 from inductdb.store.importers.argument_columns import (
@@ -45,12 +46,16 @@ def import_arguments(
     table = read_table(source, ARGUMENT_HEADER, sheet)
     arguments, positions = read_argument_columns(table, task)
     rows, used = _row_facts(table, rating)
+    unanswered = is_unanswered(rows["rating"].to_numpy()) if "rating" in rows else np.zeros(0, bool)
+    if unanswered.any():
+        rows.loc[unanswered, "rating"] = np.nan
     if votes := set(table.matching(r"votes\d+")):
         rows["votes"] = _votes(table, votes, np.bincount(positions, minlength=len(table)))
     covariates = _covariates(table, used | votes | argument_columns(table))
 
     stimuli = Stimuli(rows, arguments, positions, covariates)
     summary = add_set(db, name, stimuli, table.provenance, dry_run)
+    summary.left_out[f"ratings of {UNANSWERED}"] = int(unanswered.sum())
     like_a_gap = np.flatnonzero(pd.Index(arguments.names).isin(["na", "nan", "null"]))
     if np.isin(arguments.premises[:, 1:], like_a_gap).any():
         summary.notes.append("NA, nan and null are taken as names. For no premise, empty the cell.")

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from inductdb.store.arrays import Indices, Mask
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
@@ -59,6 +62,20 @@ class Versions:
 
     def after(self, entry: Entry) -> list[Entry]:
         return [later for later in self.entries if later.version > entry.version]
+
+    def has_id(self, ids: pd.Series) -> Mask:
+        """Whether any version has each id, as a cell or a header may spell it."""
+        codes, distinct = ids.factorize()
+        found = [index.spelt(pd.Series(distinct)) >= 0 for index in self.indexes.values()]
+        return np.asarray(np.any(found, axis=0)[codes])
+
+    @cached_property
+    def stimuli(self) -> dict[int, Indices]:
+        """For each version and position, a number that its id has in all versions."""
+        if len(self.indexes) == 1:
+            return {self.named.entry.id: np.arange(len(self.named.ids))}
+        every = pd.Index(np.concatenate([index.ids for index in self.indexes.values()])).unique()
+        return {id: every.get_indexer(index.ids) for id, index in self.indexes.items()}
 
     def by_mark(self, table: Table, ids: int | None) -> Iterator[Match]:
         """The parts of a response file. What an exported experiment saved carries its mark."""

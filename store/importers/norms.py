@@ -1,6 +1,7 @@
 """Feature norms, wide or long."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,11 @@ from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.norms import NormsSpace
 from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.entities.summary import RESCORE, Summary
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
-from inductdb.store.formats.table import Table
+from inductdb.store.formats.table import Table, header_key
 from inductdb.store.importers.aliases import read_aliases
-from inductdb.store.importers.matrices import ITEM_HEADERS, check_size, wide
+from inductdb.store.importers.matrices import ITEM_HEADERS, check_size, known_values, wide
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
@@ -29,6 +30,9 @@ def import_norms(
     *,
     scale: float | None = None,
     threshold: float | None = None,
+    item: str | None = None,
+    feature: str | None = None,
+    value: str | None = None,
     aliases: Source | None = None,
     sheet: str | None = None,
     dry_run: bool = False,
@@ -36,13 +40,18 @@ def import_norms(
     """Store feature norms as the space `name`.
 
     `source` is a path or a DataFrame: the item and a column for each feature, or the columns
-    `item`, `feature` and `value`. `scale` is the value that means "surely true", by default the
-    largest. A feature is present from `threshold` up, by default half the scale. Once given, both
-    hold for later versions. `aliases` is a second table, as `import_aliases` takes. `sheet` picks
-    a worksheet, and `dry_run` stores nothing. Returns what was stored.
+    `item`, `feature` and `value`, for which those arguments give other names. `scale` is the value
+    that means "surely true", by default the largest. A feature is present from `threshold` up, by
+    default half the scale. Once given, both hold for later versions. `aliases` is a second table,
+    as `import_aliases` takes. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns
+    what was stored.
     """
-    table = read_table(source, "item|concept|feature", sheet)
-    matrix, left_out = wide(table) if table.find("feature") is None else (_long(table), {})
+    named = [re.escape(header_key(name)) for name in (item, feature) if name]
+    table = read_table(source, "|".join(["item|concept|feature", *named]), sheet)
+    if feature or value or table.find("feature") is not None:
+        matrix, left_out = _long(table, item, feature, value)
+    else:
+        matrix, left_out = wide(table, table.require(item, fix="Check --item.") if item else None)
     gaps = int(matrix.isna().to_numpy().sum())
     values = matrix.fillna(0).to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
     given = _settings(db, name, float(values.max()), scale, threshold)
@@ -92,15 +101,18 @@ def _settings(
     return kept | given
 
 
-def _long(table: Table) -> pd.DataFrame:
-    item_column, feature_column = table.require(*ITEM_HEADERS), table.require("feature")
-    value_column = table.find("value")
+def _long(
+    table: Table, item: str | None, feature: str | None, value: str | None
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    item_column = table.require(*[item] if item else ITEM_HEADERS, fix="Name it with --item.")
+    feature_column = table.require(feature or "feature", fix="Name it with --feature.")
+    value_column = table.require(value, fix="Check --value.") if value else table.find("value")
     if value_column is None:
         for column in set(range(len(table.headers))) - {item_column, feature_column}:
             if table.is_numeric(column):
                 raise InputError(
                     f"{table.source} has no column 'value', but {table.headers[column]!r} holds "
-                    "numbers. Rename it to value, or remove it to count each feature as 1."
+                    "numbers. Name it with --value, or remove it to count each feature as 1."
                 )
     table.check_length(feature_column, limits.PROPERTY_LENGTH)
     features = table.mapped(feature_column, fold)
@@ -113,5 +125,7 @@ def _long(table: Table) -> pd.DataFrame:
     table.refuse(clash, feature_column, "the item already has another value for {}. Keep one")
     check_size(table, len(items), len(names))
     matrix = np.zeros((len(items), len(names)), np.float32)
-    matrix[rows, columns] = values
-    return pd.DataFrame(matrix, items, names)
+    matrix[rows, columns] = known_values(values)
+    used = (item_column, feature_column, value_column)
+    unread = [header for column, header in enumerate(table.headers) if column not in used]
+    return pd.DataFrame(matrix, items, names), {f"other columns ({listing(unread)})": len(unread)}

@@ -1,5 +1,6 @@
 """One version of a stored set, as an importer looks its rows up."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,17 +59,33 @@ class SetIndex:
         codes, distinct = ids.factorize()
         found = self.ids.get_indexer(distinct)
         if (found < 0).any():
-            loose = pd.Series(range(len(self.ids)), self.ids.str.lower())
-            loose = loose[~loose.index.duplicated(keep=False)]
             typed = distinct.str.lower().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
-            found = np.where(found < 0, loose.reindex(typed, fill_value=-1), found)
+            found = np.where(found < 0, self._loose.reindex(typed, fill_value=-1), found)
         return np.asarray(found[codes], np.int64)
+
+    @cached_property
+    def _loose(self) -> pd.Series:
+        positions = pd.Series(range(len(self.ids)), self.ids.str.lower())
+        return positions[~positions.index.duplicated(keep=False)]
+
+    def spelt(self, names: pd.Series) -> NDArray[np.int64]:
+        """As `positions`, but also as R spells a header: `bird.1` for `bird-1`, `X7` for `7`."""
+        found = self.positions(names)
+        if (found < 0).any() and names[found < 0].str.contains(r"\.|^X").any():
+            found = np.where(found < 0, self._in_r.reindex(names.str.lower(), fill_value=-1), found)
+        return found
+
+    @cached_property
+    def _in_r(self) -> pd.Series:
+        names = self.ids.str.replace(r"^([\d_-])", r"X\1", regex=True).str.lower()
+        positions = pd.Series(range(len(names)), [re.sub(r"[^\w.]", ".", name) for name in names])
+        return positions[~positions.index.duplicated(keep=False)]
 
     def questions(self, headers: list[str]) -> NDArray[np.int64]:
         """The position that each column of a wide table is named for. Sliders end as in `_1`."""
         typed = pd.Series(headers, dtype="str")
-        exact = self.positions(typed)
-        sliders = self.positions(typed.str.replace(r" ?[_ ]\d+$", "", regex=True))
+        exact = self.spelt(typed)
+        sliders = self.spelt(typed.str.replace(r" ?[_ ]\d+$|\.\.\.\d+$", "", regex=True))
         return np.where(exact >= 0, exact, sliders)
 
     def written(self, position: int) -> str:

@@ -1,7 +1,10 @@
 """A table of human pair ratings, which SCM and the generators can use in place of cosines."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.spaces.storing import add_matrix, add_space
@@ -9,7 +12,7 @@ from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.matrices import check_size, wide
+from inductdb.store.importers.matrices import check_size, known_values, wide
 from inductdb.store.progress import progress
 
 
@@ -60,7 +63,7 @@ def _pairs(table: Table) -> pd.DataFrame:
     first, second = table.require("item 1"), table.require("item 2", fix=fix)
     value = table.require("value", "similarity", "rating", fix=fix)
     pairs = pd.DataFrame({"a": table.names(first), "b": table.names(second)})
-    pairs["value"] = table.numbers(value)
+    pairs["value"] = known_values(table.numbers(value))
     clash = pairs.duplicated(["a", "b"]) & ~pairs.duplicated()
     table.refuse(clash, value, "the pair already has another value. Keep one, or their mean")
     items = sorted({*pairs["a"].unique(), *pairs["b"].unique()})
@@ -69,8 +72,25 @@ def _pairs(table: Table) -> pd.DataFrame:
     return square.reindex(index=items, columns=items)
 
 
+def _with_row_names(table: Table) -> Table:
+    """The rows are in the order of the header."""
+    names, columns, numbers = table.headers, table.columns, table.row_numbers
+    # A triangle without its diagonal has an empty first or last row, which the reader drops.
+    lower, upper = table.is_missing(len(names) - 1).all(), table.is_missing(0).all()
+    if len(table) == len(names) - 1 and (lower or upper):
+        place = 0 if lower else len(table)
+        columns = [pa.concat_arrays([c[:place], pa.array([""]), c[place:]]) for c in columns]
+        numbers = np.insert(numbers, place, 0)
+    if len(numbers) != len(names):
+        return table
+    columns = [pa.array(names), *columns]
+    return replace(table, headers=["item", *names], columns=columns, row_numbers=numbers)
+
+
 def _square(table: Table) -> pd.DataFrame:
     layouts = "It needs the header item 1, item 2, value, or to be a square matrix"
+    if (table.is_missing(0) | table.text(0).str.fullmatch(r"\W?[\d.,]+(e.\d+)?")).all():
+        table = _with_row_names(table)
     if len(table.headers) != len(table) + 1:
         raise InputError(f"{table.source} is not a table of similarities. {layouts}.")
     matrix, _ = wide(table)

@@ -36,6 +36,7 @@ def add_responses(
         db, versions, index, new, reattach
     )
     new["excluded"] = new["excluded"].fillna(inherited).astype(bool)
+    new = new.sort_values(KEY)  # The index takes them fastest in its own order.
     columns = {name: new[name].to_numpy(kind) for name, kind in RESPONSE_TYPES.items()}
     entry_ids = {"entry_id": np.full(len(new), entry.id, np.int32)}
     copy_numbers(db, SET_RESPONSES, entry_ids | columns)
@@ -85,8 +86,10 @@ def _compared(
         row = both[clash].iloc[0]
         raise InputError(
             f"{row['source']}: participant {row['typed']!r} already has another answer to "
-            f"{index.ids[row['position']]!r}. If they answered twice, put both rows in one file. "
-            "To correct an answer, first run `inductdb remove participant --allow-return`."
+            f"{index.ids[row['position']]!r}. If this is another person or session, import each "
+            "file, the stored ones too, with a --factor that tells them apart. If they answered "
+            "twice, put both rows in one file. To correct an answer, first run "
+            "`inductdb remove participant --allow-return`."
         )
     # An answer without a mark leaves the stored one. Of files that disagree, any excludes.
     firsts = both.assign(excluded=repeats["excluded"].transform("max"))[repeats.cumcount() == 0]

@@ -1,0 +1,1 @@
+"""Sets with all their data as a folder to publish, and back."""

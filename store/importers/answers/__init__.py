@@ -1,0 +1,1 @@
+"""The steps of `import responses`: reading a file, telling people apart, and merging."""
