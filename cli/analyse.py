@@ -26,7 +26,7 @@ from inductdb.cli.printing import note, say, show
 app = group()
 # A terminal has no room for these. The other formats keep them.
 DETAILS = ["p", "rho_low", "rho_high", "p_items", "p_participants", "participants", "above_chance"]
-EFFECT_DETAILS = ["high", "low", "p_holm", "pairs", "p_paired", "covariate_p"]
+EFFECT_DETAILS = ["high", "low", "p_holm", "pairs", "p_paired", "covariate_p", "finding"]
 
 
 @app.command()
@@ -55,18 +55,22 @@ def evaluate(
 
 @app.command()
 def effects(
-    sets: Sets, models: Models = None, format: Shown = Format.table, out: AlsoOut = None
+    sets: Sets,
+    by: Annotated[
+        list[str] | None, Option(help="A factor or covariate whose levels to compare.")
+    ] = None,
+    models: Models = None,
+    format: Shown = Format.table,
+    out: AlsoOut = None,
 ) -> None:
-    """Test whether models score high groups above low ones.
+    """Test whether people and models put high groups above low ones.
 
     csv, json and --out have more columns than the table.
     """
-    show(
-        store.effects(store.connect(), sets, models=models or ()),
-        format,
-        out,
-        details=EFFECT_DETAILS,
-    )
+    table = store.effects(store.connect(), sets, by=by or (), models=models or ())
+    show(table, format, out, details=EFFECT_DETAILS)
+    if format == Format.table and len(findings := table["finding"].dropna()):
+        say("\n" + "\n".join(findings))
 
 
 @app.command()

@@ -33,7 +33,8 @@ MoreSpecs = Annotated[
 ]
 Models = Annotated[list[str] | None, Option("--model", "-m", help="Only this model. Repeatable.")]
 By = Annotated[
-    list[str] | None, Option("--by", help="Split by a covariate, effect, group or n_premises.")
+    list[str] | None,
+    Option("--by", help="A factor, covariate, effect, group, n_premises or participant."),
 ]
 Categories = Annotated[list[str] | None, Option("--category", help="Only this one. Repeatable.")]
 SpaceName = Annotated[str | None, Option("--space", help="A space other than the default.")]

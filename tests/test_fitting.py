@@ -4,7 +4,11 @@ from pytest import approx
 from scipy import stats
 
 from inductdb import store, workers
-from inductdb.store.errors import InputError
+from inductdb.store.analysis.cross_validation import within_study
+from inductdb.store.analysis.folds import folds_of
+from inductdb.store.analysis.results import Results
+from inductdb.store.entities.sets import find_sets
+from inductdb.store.entities.spaces.kinds import open_space
 
 from .helpers import arguments, scores
 
@@ -49,11 +53,26 @@ def test_fit_recovers_a_blend(starter, simulated):
     assert workers.judge(starter, "robin -> sparrow", "mine")["score"].item() > 0
 
 
-def test_fit_never_tests_on_arguments_that_it_was_fitted_on(starter, simulated):
-    same = simulated("scm").assign(conclusion=lambda rows: rows["conclusion"] + "s")
+@pytest.mark.parametrize("sets", [["people"], ["people", "again"]])
+def test_fit_never_tests_on_arguments_that_it_was_fitted_on(starter, simulated, sets):
+    same = simulated("scm:alpha=0.3").assign(conclusion=lambda rows: rows["conclusion"] + "s")
     store.import_arguments(starter, same.rename(columns={"premise 1": "premise 3"}), "again")
-    with pytest.raises(InputError, match="different arguments"):
-        workers.fit(starter, ["people", "again"], "scm", "mine")
+    table = workers.fit(starter, sets, "scm")
+    assert table["left_out"][0] == "each fifth" and table["r"].min() > 0.99
+
+    results = [Results(starter, entry) for entry in find_sets(starter, sets)]
+    data = folds_of(results, (), open_space(starter).vocabulary().get)
+    rows = np.arange(len(data.keys)) % 300
+
+    def cheat(seen):
+        """A model that is perfect on what it has seen, and says 0 to the rest."""
+        known = np.zeros(300)
+        for fold in seen:
+            known[rows[fold.arguments]] = fold.human
+        return known[rows]
+
+    held_out = within_study(data, data.folds, data.folds[0], cheat)
+    assert abs(np.corrcoef(held_out[:300], same["rating"])[0, 1]) < 0.15
 
 
 def test_a_parameter_that_only_sets_the_scale_keeps_its_default(starter, simulated):

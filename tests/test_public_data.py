@@ -101,6 +101,7 @@ def test_bhatias_own_predictions_give_his_figures(public):
     order = ["Rips", "Osherson E2", "Osherson E4", "Exp 1", "Exp 2", "Exp 3", "Exp 4"]
     assert list(r[order]) == approx([0.724, 0.364, 0.815, 0.703, 0.784, 0.692, 0.440], abs=5e-4)
     effects = store.effects(public, "bhatia2023-effects", models="Feature Overlap")
+    effects = effects[effects["model"] != "people"]
     t = [8.64, 12.97, 2.61, 7.71, 11.39, 5.06, 4.04, 14.94, 13.53, 5.66, 17.64, 10.64, 10.07, 1.36]
     differences = [171, 103, 25, 32, 165, 53, 143, 85, 82, 81, 87, 88, 64, 61]
     assert list(effects["t"]) == approx(t, abs=0.006)

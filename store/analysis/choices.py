@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from inductdb.store.analysis.likelihood import choice_ceiling, compared_by_likelihood
 from inductdb.store.analysis.ratings import common_rows
 from inductdb.store.analysis.statistics import Figures, above_chance, choice_correlation
 
@@ -77,14 +78,18 @@ class Choices:
         tables = {str(m): scores[m].unstack().reindex_like(self.shares) for m in scores}
         offered = self.shares.count(axis=1)
         usable = pd.DataFrame({m: table.count(axis=1) == offered for m, table in tables.items()})
-        common, compared = common_rows(usable, fewest=1)
+        common, compared = common_rows(usable.to_numpy(), list(usable), fewest=1)
+        votes = self.shares.mul(self.rows["human_n"].astype(float), axis=0).to_numpy()
+        shared = {model: tables[model].to_numpy()[common] for model in compared}
+        likely = compared_by_likelihood(shared, votes[common])
         for model, table in tables.items():
-            rows = common if model in compared and not own_rows else usable[model]
+            rows = common if model in compared and not own_rows else usable[model].to_numpy()
             figures = {"model": model, "n": int(rows.sum()), "coverage": usable[model].mean()}
             if tied(table[rows]).all():
-                yield figures | {"note": "it prefers no option in any choice that it has scored"}
-                continue
-            yield figures | self._fit(table[rows])
+                figures["note"] = "it prefers no option in any choice that it has scored"
+            else:
+                figures |= self._fit(table[rows]) | choice_ceiling(votes[rows])
+            yield figures | likely.get(model, {})
 
     def _fit(self, scores: pd.DataFrame) -> Figures:
         shares, clear = self.shares.loc[scores.index], self.clear[scores.index]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from inductdb.store.analysis import ratings
+from inductdb.store.analysis import individuals, ratings
 from inductdb.store.analysis.choices import Choices
+from inductdb.store.analysis.levels import By, by_level
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
 from inductdb.store.db.database import Database
@@ -24,7 +25,7 @@ COUNTS = (
 OTHER_FIGURES = (
     "stimulus_set rows p rho rho_low rho_high coverage r_own p_vs_best ceiling reliability "
     "participant_r participant_r_low participant_r_high share agreement p_items median_share "
-    "p_participants r_squared note"
+    "p_participants r_squared log_likelihood note"
 )
 OWN_COLUMNS = [*LEADING, *COUNTS.split(), *OTHER_FIGURES.split()]
 """A column of `--by` that has one of these names is marked as a covariate."""
@@ -37,12 +38,12 @@ def evaluate(
 ) -> pd.DataFrame:
     """How well each model predicts people, in each of some `sets`.
 
-    `by` names columns to split each set by, and `models` keeps only some models. They are compared
-    on the rows that all of them scored, unless `own_rows`.
+    `by` names factors or columns to split each set by, or `participant`. `models` keeps only some
+    models. They are compared on the rows that all of them scored, unless `own_rows`.
 
     Returns a row for each set, group and model: `stimulus_set`, the columns of `by`, `model`, `n`,
-    `r` with `ci_low` and `ci_high`, `coverage` and `note`. Ratings add `rho`, `p_vs_best` and,
-    with responses, `ceiling`. Choices add `agreement` and its tests. `docs/effects.md` explains
+    `r` with `ci_low` and `ci_high`, its `ceiling`, `p_vs_best`, `coverage` and `note`. Ratings add
+    `rho`, and choices `log_likelihood`, `agreement` and its tests. `docs/effects.md` explains
     them all.
     """
     with progress("Evaluating"):
@@ -52,18 +53,20 @@ def evaluate(
 
 @progress("Evaluating")
 def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
-    """How far people agree with each other in some `sets`, split `by` some columns.
+    """How far people agree with each other in some `sets`, split `by` factors or columns.
 
     For ratings, returns a row for each group, with `n`, `participants`, `reliability`, `ceiling`
     and `participant_r`. For choices, a row for each `option`, with its `share` and binomial tests.
     """
     found = []
     for results in (Results(db, entry) for entry in find_sets(db, sets)):
-        for keys, rows in splits(results, by):
+        if By.of(results, by).participant:
+            raise InputError("Agreement is among several people. Leave --by participant out.")
+        for keys, rows, responses in splits(results, by):
             if _are_choices(rows):
-                found += [keys | figures for figures in Choices(rows, results.responses).people()]
+                found += [keys | figures for figures in Choices(rows, responses).people()]
             else:
-                human, responses = ratings.human_means(rows, results.responses)
+                human, responses = ratings.human_means(rows, responses)
                 found.append(keys | {"n": human.count()} | ratings.people(responses))
     return _table(found)
 
@@ -71,16 +74,23 @@ def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
 def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.DataFrame:
     groups, found = list(splits(results, by)), []
     require_scores(results)
-    for keys, rows in groups:
-        scores, mixed = results.scores.loc[rows.index], _mixed_scales(results, rows)
-        if _are_choices(rows):
-            fitted = list(Choices(rows, results.responses).fits(scores, own_rows))
+    caveats = {model: results.caveats(model) for model in results.scores}
+    each_person = By.of(results, by).participant
+    for keys, rows, responses in groups:
+        scores, mixed = results.scores.loc[rows.index], _mixed_scales(results, rows, responses)
+        if each_person:
+            fits = individuals.choice_fits if _are_choices(rows) else individuals.rating_fits
+            fitted = fits(rows, scores, responses, own_rows)
+        elif _are_choices(rows):
+            fitted = Choices(rows, responses).fits(scores, own_rows)
         else:
-            fitted = list(_ratings(results, rows, scores, own_rows))
+            fitted = _ratings(rows, scores, responses, own_rows)
+        leading = dict.fromkeys(["participant", *LEADING] if each_person else LEADING)
         for figures in fitted:
-            notes = [figures.get("note"), *results.caveats(figures["model"]), mixed]
-            note = {"note": "; ".join(filter(None, notes)) or None}
-            found.append(keys | dict.fromkeys(LEADING) | figures | note)
+            notes = [figures.get("note"), *caveats[figures["model"]], mixed]
+            found.append(
+                keys | leading | figures | {"note": "; ".join(filter(None, notes)) or None}
+            )
     table = _table(found)
     return table.astype(dict.fromkeys(LEADING[2:], float) | {"note": "str"})
 
@@ -93,8 +103,17 @@ def require_scores(results: Results) -> None:
         )
 
 
-def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]]:
-    """The rows with human data, in the groups to analyse apart, each with its leading columns."""
+def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame, pd.DataFrame]]:
+    """The groups to analyse apart: their leading columns, rows with human data, and responses."""
+    names = By.of(results, by)
+    for levels, part in by_level(results, names.factors):
+        leading = {"stimulus_set": results.entry.name}
+        leading |= {set_apart(name, OWN_COLUMNS, mark="factor"): v for name, v in levels.items()}
+        for keys, rows in _split_rows(part, names.columns):
+            yield leading | keys, rows, part.responses
+
+
+def _split_rows(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]]:
     rows = results.rows[results.rows["human"].notna()]
     if rows.empty:
         raise InputError(
@@ -115,7 +134,7 @@ def splits(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataFrame]
     kinds = pd.Series(np.select([choice, answered & both], [2, 1], 0), rows.index)
     mixed = kinds.nunique() > 1
     for (*values, kind), group in rows.groupby([*keys, kinds], dropna=False):
-        leading = {"stimulus_set": results.entry.name} | dict(zip(names, values, strict=True))
+        leading = dict(zip(names, values, strict=True))
         yield leading | ({"rows": KINDS[kind]} if mixed else {}), group
 
 
@@ -128,21 +147,24 @@ def _are_choices(rows: pd.DataFrame) -> bool:
 
 
 def _ratings(
-    results: Results, rows: pd.DataFrame, scores: pd.DataFrame, own_rows: bool
+    rows: pd.DataFrame, scores: pd.DataFrame, responses: pd.DataFrame, own_rows: bool
 ) -> Iterator[Figures]:
-    human, responses = ratings.human_means(rows, results.responses)
+    human, responses = ratings.human_means(rows, responses)
+    columns = {str(model): values.to_numpy() for model, values in scores.items()}
     ceilings: dict[bytes, Figures] = {}
-    for figures, used in ratings.fits(scores, human, own_rows):
-        positions = used.get_level_values("position").to_numpy()
-        if (key := positions.tobytes()) not in ceilings:
+    for figures, used in ratings.fits(columns, human.to_numpy(), own_rows):
+        positions = rows.index.get_level_values("position")[used]
+        if (key := used.tobytes()) not in ceilings:
             ceilings[key] = ratings.people(responses[responses["position"].isin(positions)])
         yield figures | {
             k: v for k, v in ceilings[key].items() if k in ("ceiling", "participant_r")
         }
 
 
-def _mixed_scales(results: Results, rows: pd.DataFrame) -> str | None:
+def _mixed_scales(results: Results, rows: pd.DataFrame, responses: pd.DataFrame) -> str | None:
     """Warn if some column parts the ratings into groups of very different magnitude."""
+    if any(results.cells[cell].scale for cell in responses["cell"].unique()):
+        return None
     for column in ["task", "effect", *results.covariates] if not _are_choices(rows) else []:
         if not 1 < rows[column].nunique() <= min(30, len(rows) / 3):
             continue

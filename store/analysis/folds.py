@@ -10,17 +10,20 @@ import pandas as pd
 from scipy.special import log_ndtr
 
 from inductdb.store.analysis.choices import agreement_with
+from inductdb.store.analysis.contrasts import has_groups
 from inductdb.store.analysis.evaluation import Names, splits
-from inductdb.store.analysis.group_effects import has_groups
+from inductdb.store.analysis.individuals import own_ratings, own_votes
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures, correlation, pearson, unpaired, varies
 from inductdb.store.arrays import Floats, Indices
+from inductdb.store.entities.participants import shown
 from inductdb.store.entities.sets import arguments_of
 from inductdb.store.errors import InputError
-from inductdb.store.language.arguments import NO_PREMISE, Arguments
+from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.names import several
 
+PARTS = 5
 SOFTNESS, CLEAR_T = 0.1, 2.0
 
 
@@ -32,6 +35,8 @@ class Fold(ABC):
     group: str
     arguments: Indices
     human: Floats
+    participant: str | None = None
+    """If it is one person's, `human` has their ratings, or their count for each option."""
 
     def where(self, keep: np.ndarray) -> Self:
         """The rows all of whose arguments are kept."""
@@ -109,43 +114,58 @@ class Folds:
     keys: Indices
     """The same for arguments that differ only in the spelling of names or the order of premises."""
 
+    def parts(self, fold: Fold) -> Indices:
+        """Which of `PARTS` each row is held out in. It goes by content, not by order."""
+        stimuli = self.keys[fold.arguments].sum(axis=1)
+        return np.asarray(np.unique(stimuli, return_inverse=True)[1] % PARTS)
 
-def folds_of(sets: Sequence[Results], by: Names, canonical: Callable[[str], str]) -> Folds:
+
+def folds_of(
+    sets: Sequence[Results], by: Names, canonical: Callable[[str], str], each_person: bool = False
+) -> Folds:
     """Split sets into data sets `by` some columns. `canonical` gives a name's one spelling."""
     for name in several(by):
         if not any(results.has_column(name) for results in sets):
-            raise InputError(f"None of the sets has a column {name!r}. Check --by.")
+            raise InputError(f"None of the sets has a factor or column {name!r}. Check --by.")
     folds: list[Fold] = []
     parts, choices, start = [], [], 0
     for results in sets:
-        shown = arguments_of(results.db, results.entry)
-        parts.append(shown.arguments)
-        choices.append(np.where(shown.places["option"] > 0, start + shown.places["position"], -1))
+        placed = arguments_of(results.db, results.entry)
+        parts.append(placed.arguments)
+        choices.append(np.where(placed.places["option"] > 0, start + placed.places["position"], -1))
         places = pd.Series(start + np.arange(len(results.rows)), results.rows.index)
         unrated = results.rows["human"].isna().all() and has_groups(results)
-        folds += _effects(results, places) if unrated else _rated(results, places, by)
+        folds += _effects(results, places) if unrated else _rated(results, places, by, each_person)
         start += len(places)
     arguments = Arguments.joined(parts)
     return Folds(folds, arguments, np.concatenate(choices), _keys(arguments, canonical))
 
 
 def _keys(arguments: Arguments, canonical: Callable[[str], str]) -> Indices:
-    spelling = np.append(pd.Series(map(canonical, arguments.names)).factorize()[0], NO_PREMISE)
-    premises = np.sort(spelling[arguments.premises], axis=1)
-    names = pd.DataFrame(np.column_stack([premises, spelling[arguments.conclusion]]))
-    return np.asarray(names.groupby(list(names.columns)).ngroup())
+    names = np.array([canonical(name) for name in arguments.names], object)
+    hashes = np.append(pd.util.hash_array(names), np.uint64(0))  # The last is for no premise.
+    parts = {"premises": hashes[arguments.premises].sum(axis=1), "to": hashes[arguments.conclusion]}
+    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(parts), index=False)).view(np.intp)
 
 
-def _rated(results: Results, places: pd.Series, by: Names) -> Iterator[Fold]:
-    for keys, rows in splits(results, [name for name in several(by) if results.has_column(name)]):
+def _rated(results: Results, places: pd.Series, by: Names, each_person: bool) -> Iterator[Fold]:
+    for keys, rows, responses in splits(results, [n for n in several(by) if results.has_column(n)]):
         name, *group = map(str, keys.values())
         choices = bool(rows.index[0][1])
-        values = rows["human"] if choices else human_means(rows, results.responses)[0]
+        values = rows["human"] if choices else human_means(rows, responses)[0]
         human, arguments = values.dropna().unstack(), places[rows.index].unstack()
         for width, part in human.groupby(human.count(axis=1)):
             indices = arguments.loc[part.index].iloc[:, :width].to_numpy(int)
             kind = Preferences if choices else Ratings
-            yield kind(name, ", ".join(group), indices, part.to_numpy()[:, :width])
+            whole = kind(name, ", ".join(group), indices, part.to_numpy()[:, :width])
+            if not each_person:
+                yield whole
+                continue
+            for who, own, answers in (
+                own_votes(part, responses) if choices else own_ratings(rows, responses)
+            ):
+                answers = answers.reshape(len(own), -1)[:, :width]
+                yield replace(whole, arguments=indices[own], human=answers, participant=shown(who))
 
 
 def _effects(results: Results, places: pd.Series) -> Iterator[Fold]:

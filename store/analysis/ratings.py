@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from inductdb.store.analysis.statistics import (
@@ -13,6 +14,7 @@ from inductdb.store.analysis.statistics import (
     standardised,
     williams,
 )
+from inductdb.store.arrays import Floats, Mask
 
 
 def human_means(rows: pd.DataFrame, responses: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
@@ -40,34 +42,37 @@ def people(responses: pd.DataFrame) -> Figures:
     return count | noise_ceiling(responses) | dict(zip(names, quartiles, strict=True))
 
 
-def common_rows(usable: pd.DataFrame, fewest: int = 3) -> tuple[pd.Series, list[str]]:
+def common_rows(usable: Mask, models: list[str], fewest: int = 3) -> tuple[Mask, list[str]]:
     """The rows that all models scored, and the models, less any that would leave too few."""
-    common, compared = pd.Series(True, usable.index), []
-    for model in usable.sum().sort_index().sort_values(ascending=False, kind="stable").index:
-        if (common & usable[model]).sum() >= fewest:
-            common &= usable[model]
+    common, compared = np.ones(len(usable), bool), []
+    for _, model, own in sorted(zip(-usable.sum(axis=0), models, usable.T, strict=True)):
+        if (common & own).sum() >= fewest:
+            common &= own
             compared.append(model)
     return common, compared
 
 
+def best_of(fit: dict[str, float]) -> str | None:
+    """Of models that fit equally, it is the first by name."""
+    known = sorted(model for model in fit if not np.isnan(fit[model]))
+    return max(known, key=lambda model: round(fit[model], 10), default=None)
+
+
 def fits(
-    scores: pd.DataFrame, human: pd.Series, own_rows: bool
-) -> Iterator[tuple[Figures, pd.Index]]:
+    scores: dict[str, Floats], human: Floats, own_rows: bool
+) -> Iterator[tuple[Figures, Mask]]:
     """For each model its figures, and the rows that they are computed on."""
-    scores, human = scores[human.notna()], human.dropna()
-    common, compared = common_rows(scores.notna())
-    fit = pd.Series({m: pearson(scores[m][common], human[common]) for m in compared}, dtype=float)
-    best = fit.sort_index().round(12).idxmax() if fit.notna().any() else None
-    for model, values in scores.items():
-        own = values.notna()
+    usable = ~np.isnan(np.column_stack(list(scores.values())))
+    common, compared = common_rows(usable, list(scores))
+    best = best_of({model: pearson(scores[model][common], human[common]) for model in compared})
+    for (model, values), own in zip(scores.items(), usable.T, strict=True):
         rows = common if model in compared and not own_rows else own
-        x, y = values[rows].to_numpy(), human[rows].to_numpy()
-        figures = {"model": model, "n": len(x)} | correlation(x, y) | {"coverage": own.mean()}
+        figures = {"model": model, "n": int(rows.sum())} | correlation(values[rows], human[rows])
+        figures["coverage"] = own.mean()
         if rows.sum() < own.sum():
             figures["r_own"] = pearson(values[own], human[own])
-        if model in compared and best not in (None, model):
-            shared = (column[common].to_numpy() for column in (scores[best], values, human))
-            figures["p_vs_best"] = williams(*shared)
-        elif model not in compared and len(x) > 2:
+        if best and model in compared and model != best:
+            figures["p_vs_best"] = williams(scores[best][common], values[common], human[common])
+        elif model not in compared and rows.sum() > 2:
             figures.setdefault("note", "on its own rows: it shares too few with the other models")
-        yield figures, human.index[rows]
+        yield figures, rows

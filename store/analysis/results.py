@@ -1,6 +1,7 @@
 """A set's rows beside its human data and its models' scores, as the analyses read them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ENTRIES, SET_RESPONSES
 from inductdb.store.db.views import NAMED_MODELS, ROW_SCORES, SET_MODELS, STIMULUS_ROWS
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.cells import Cell, cells_of, levels_of, scales_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.responses import RESPONSE_TYPES
@@ -78,12 +80,47 @@ class Results:
 
     @cached_property
     def responses(self) -> pd.DataFrame:
-        """The `position`, `participant`, `value` and `option` of each that is not excluded."""
+        """Those that are not excluded. `value` is on the scale of `human`."""
         query = select(SET_RESPONSES).filter_by(entry_id=self.entry.id, excluded=False)
-        types = {
-            name: RESPONSE_TYPES[name] for name in ("position", "participant", "value", "option")
-        }
-        return read_numbers(self.db, types, query)
+        responses = read_numbers(self.db, RESPONSE_TYPES, query)
+        responses = responses.sort_values(["position", "participant", "repeat"], ignore_index=True)
+        if len({cell.scale for cell in self.cells.values()} - {None}) > 1:
+            low, high = scales_of(self.cells).loc[responses["cell"]].to_numpy().T
+            rated = responses["position"].isin(
+                self.rows.query("option == 0").index.get_level_values(0)
+            )
+            responses["value"] = responses["value"].mask(
+                rated, 100 * (responses["value"] - low) / (high - low)
+            )
+        return responses.dropna(subset="value")
+
+    @cached_property
+    def cells(self) -> dict[int, Cell]:
+        return cells_of(self.db, self.entry.name)
+
+    @cached_property
+    def levels(self) -> pd.DataFrame:
+        """A column for each factor, and a row for each `cell` of the responses."""
+        return levels_of(self.cells)
+
+    def factor(self, name: str) -> str | None:
+        """The factor that a typed name means, if it means one."""
+        return next((f for f in self.levels if header_key(f) == header_key(name)), None)
+
+    def among(self, responses: pd.DataFrame) -> "Results":
+        """The set as if it had only some of its responses, and no other human data."""
+        position, option = (self.rows.index.get_level_values(n) for n in ("position", "option"))
+        ratings = responses.groupby("position")["value"].agg(["mean", "size"]).reindex(position)
+        made = responses[responses["option"] > 0]
+        votes = made.groupby(["position", "option"]).size().reindex(self.rows.index, fill_value=0)
+        voters = made.groupby("position").size().reindex(position).to_numpy()
+        part = copy(self)
+        part.responses, part.scores, part.models = responses, self.scores, self.models
+        part.rows = self.rows.assign(
+            human=np.where(option > 0, votes / voters, ratings["mean"]),
+            human_n=np.where(option > 0, voters, ratings["size"]),
+        )
+        return part
 
     @property
     def covariates(self) -> list[str]:
@@ -100,10 +137,19 @@ class Results:
         for column in self.rows:
             if header_key(column) == key:
                 return str(column)
-        raise unknown(f"column of {self.entry.name} called", name, self.rows.columns)
+        raise unknown(
+            f"column or factor of {self.entry.name} called", name, [*self.rows, *self.levels]
+        )
+
+    @property
+    def bundled(self) -> dict[str, dict[str, list[str]]]:
+        """What the store that made a bundle knew of each model in it."""
+        return dict(self.entry.details.get("models", {}))
 
     def spaces(self, label: str) -> list[str]:
         """The names of the spaces whose vectors a model reads. Text models take only wording."""
+        if label in self.bundled:
+            return list(self.bundled[label]["spaces"])
         model = NAMED_MODELS.c
         query = select(ENTRIES.c.name).filter_by(kind="space")
         query = query.join(NAMED_MODELS, ENTRIES.c.id == any_(model.sources))
@@ -112,6 +158,8 @@ class Results:
 
     def caveats(self, label: str) -> list[str]:
         """What a reader must know about any figure of this model on this set."""
+        if label in self.bundled:
+            return list(self.bundled[label]["caveats"])
         model, notes = self.models.loc[label], []
         if self.entry.name in model["fitted_on"] or self.entry.digest in model["fitted_on"]:
             notes.append("fitted on this set, so the fit is optimistic")

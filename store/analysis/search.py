@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.stats import qmc
 
 from inductdb.store.analysis.folds import Fold
 from inductdb.store.arrays import Floats, Mask
@@ -31,14 +30,21 @@ class Parameter:
         return low, self.high if np.isfinite(self.high) else self.default + reach
 
 
+def evenly(dimensions: int, count: int) -> Floats:
+    """Points that fill the unit cube."""
+    from scipy.stats import qmc  # It takes half a second to import.
+
+    return np.asarray(qmc.Halton(dimensions, scramble=False).random(count))
+
+
 class Search:
     """`scores` gives every argument's score at a point, which has a value for each parameter."""
 
     def __init__(self, scores: Callable[[Floats], Floats], parameters: Sequence[Parameter]) -> None:
         self.scores = scores
         self.defaults = np.array([parameter.default for parameter in parameters], float)
-        self.bounds = np.array([(p.low, p.high) for p in parameters], float)
-        self.starts, self.ends = np.array([parameter.span for parameter in parameters], float).T
+        self.bounds = np.reshape([(p.low, p.high) for p in parameters], (-1, 2))
+        self.starts, self.ends = np.reshape([parameter.span for parameter in parameters], (-1, 2)).T
         self.widths = self.ends - self.starts
 
     def best(self, folds: Sequence[Fold]) -> tuple[Floats, Mask]:
@@ -46,9 +52,7 @@ class Search:
 
         The others keep their defaults. Each data set counts the same.
         """
-        free = np.ones(len(self.defaults), bool)
-        for place in range(len(free)):
-            free[place] = not self._is_redundant(folds, free, place)
+        free = self.free(folds)
         while free.any():
             point = self._optimum(folds, free)
             loose = (n for n in np.flatnonzero(free).tolist() if self._is_loose(folds, point, n))
@@ -56,6 +60,13 @@ class Search:
                 return point, free
             free[first] = False
         return self.defaults.copy(), free
+
+    def free(self, folds: Sequence[Fold]) -> Mask:
+        """Which parameters enough data of this kind could determine."""
+        free = np.ones(len(self.defaults), bool)
+        for place in range(len(free)):
+            free[place] = not self._is_redundant(folds, free, place)
+        return free
 
     def _point(self, free: Mask, shares: Floats) -> Floats:
         """From the free parameters' places in their spans, where 0 and 1 are the ends."""
@@ -70,7 +81,7 @@ class Search:
 
         # It starts from a fixed spread of points, and not from the defaults, which may have been
         # chosen on these data.
-        spread = qmc.Halton(free.sum(), scramble=False).random(1 + 8 * free.sum())[1:]
+        spread = evenly(free.sum(), 1 + 8 * free.sum())[1:]
         limits = (self.bounds[free] - self.starts[free, None]) / self.widths[free, None]
         steps = {"initial_tr_radius": FIRST_STEP, "final_tr_radius": LAST_STEP}
         found = minimize(loss, min(spread, key=loss), method="COBYQA", bounds=limits, options=steps)

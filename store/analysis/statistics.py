@@ -1,12 +1,12 @@
 """Statistics over arrays. Where one is undefined, its keys are left out and `note` says why."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse, stats
+from scipy import sparse
+from scipy.special import betainc, ndtri, stdtr, stdtrit
 
 from inductdb.store.arrays import Floats
 
@@ -27,29 +27,29 @@ def pearson(x: ArrayLike, y: ArrayLike) -> float:
 
 def correlation(scores: Floats, human: Floats) -> Figures:
     """Pearson's r and Spearman's rho, with 95% intervals by Fisher's z."""
-    if len(scores) < 3:
+    if (n := len(scores)) < 3:
         return {"note": "fewer than 3 rows have both a score and human data"}
     if not varies(scores):
         return {"note": "the scores are all the same, so they correlate with nothing"}
     if not varies(human):
         return {"note": "the human data are all the same, so they correlate with nothing"}
-    linear, rho = stats.pearsonr(scores, human), stats.spearmanr(scores, human).statistic
-    low, high = linear.confidence_interval()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Bonett and Wright's standard error, which is wider than Pearson's.
-        margin = stats.norm.ppf(0.975) * np.sqrt((1 + rho**2 / 2) / np.float64(len(scores) - 3))
-        ranks = (
-            np.tanh(np.arctanh(rho) + np.array([-margin, margin])) if margin < np.inf else (-1, 1)
-        )
-    return {
-        "r": linear.statistic,
-        "ci_low": low,
-        "ci_high": high,
-        "p": linear.pvalue,
-        "rho": rho,
-        "rho_low": ranks[0],
-        "rho_high": ranks[1],
-    }
+    r, rho = pearson(scores, human), pearson(_ranks(scores), _ranks(human))
+    low, high = _fisher(r, 1, n - 3)
+    rho_low, rho_high = _fisher(rho, 1 + rho**2 / 2, n - 3)  # Bonett and Wright's wider variance.
+    linear = {"r": r, "ci_low": low, "ci_high": high, "p": betainc(n / 2 - 1, 0.5, 1 - r**2)}
+    return linear | {"rho": rho, "rho_low": rho_low, "rho_high": rho_high}
+
+
+def _ranks(values: Floats) -> Floats:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[places])
+
+
+def _fisher(r: float, variance: float, free: int) -> tuple[float, float]:
+    if not free:
+        return -1, 1
+    margin = np.tanh(ndtri(0.975) * np.sqrt(variance / free))
+    return (r - margin) / (1 - r * margin), (r + margin) / (1 + r * margin)
 
 
 def choice_correlation(scores: Floats, shares: Floats) -> Figures:
@@ -63,9 +63,7 @@ def choice_correlation(scores: Floats, shares: Floats) -> Figures:
     if np.abs(x).max() <= 1e-12 * np.nanmax(np.abs(scores)) or np.abs(y).max() <= 1e-12:
         return {}
     r = np.clip((x * y).sum() / np.linalg.norm(x) / np.linalg.norm(y), -1, 1)
-    margin = stats.norm.ppf(0.975) / np.sqrt(len(scores) - 2)  # No mean is estimated.
-    with np.errstate(divide="ignore"):
-        low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
+    low, high = _fisher(r, 1, len(scores) - 2)  # No mean is estimated.
     return {"r": r, "ci_low": low, "ci_high": high}
 
 
@@ -84,7 +82,7 @@ def williams(first: Floats, second: Floats, human: Floats) -> float:
     determinant = max(0, 1 - a**2 - b**2 - between**2 + 2 * a * b * between)
     spread = 2 * determinant * (n - 1) / (n - 3) + ((a + b) / 2) ** 2 * (1 - between) ** 3
     t = (a - b) * np.sqrt((n - 1) * (1 + between) / spread) if spread > 1e-15 else np.inf
-    return float(2 * stats.t.sf(abs(t), n - 3))
+    return float(2 * stdtr(n - 3, -abs(t)))
 
 
 def noise_ceiling(responses: pd.DataFrame) -> Figures:
@@ -161,7 +159,8 @@ def standardised(responses: pd.DataFrame) -> pd.DataFrame:
 
 def above_chance(hits: ArrayLike, trials: ArrayLike, chance: ArrayLike = 0.5) -> Any:
     """The one-sided binomial p."""
-    return stats.binom.sf(np.asarray(hits) - 1, trials, chance)
+    hits = np.asarray(hits)
+    return np.where(hits > 0, betainc(hits, np.asarray(trials) - hits + 1, chance), 1)[()]
 
 
 def unpaired(high: Floats, low: Floats) -> Figures:
@@ -174,30 +173,29 @@ def unpaired(high: Floats, low: Floats) -> Figures:
         if not varies([high[0], low[0]]):
             return means | {"note": "the scores are all the same"}
         return means | {"t": np.sign(difference) * np.inf, "p": 0.0}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Precision loss")  # One group's scores are all the same.
-        test = stats.ttest_ind(high, low)
-    interval = test.confidence_interval()
-    return means | {
-        "ci_low": interval.low,
-        "ci_high": interval.high,
-        "t": test.statistic,
-        "p": test.pvalue,
-        "d": test.statistic * np.sqrt(1 / len(high) + 1 / len(low)),
-    }
+    free = len(high) + len(low) - 2
+    sd = np.sqrt((len(high) * high.var() + len(low) * low.var()) / free)
+    se = sd * np.sqrt(1 / len(high) + 1 / len(low))
+    return means | t_test(difference, se, free) | {"d": difference / sd}
 
 
-def paired(differences: Floats, size: float) -> Figures:
-    """The paired t. `size` is that of the scores, against which a difference is only rounding."""
-    if len(differences) < 2:
+def t_test(difference: float, se: float, df: float) -> Figures:
+    """The 95% interval and the two-sided p."""
+    margin, t = stdtrit(df, 0.975) * se, difference / se
+    interval = {"ci_low": difference - margin, "ci_high": difference + margin}
+    return {"difference": difference} | interval | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
+
+
+def one_sample(differences: Floats, size: float) -> Figures:
+    """Whether they are above 0. Against `size`, that of the scores, one may be only rounding."""
+    if (n := len(differences)) < 2:
         return {}
     if np.abs(differences).max() <= 1e-12 * size:
-        t, p = 0.0, 1.0
-    elif not varies(differences):
-        t, p = np.sign(differences[0]) * np.inf, 0.0
-    else:
-        t, p = stats.ttest_1samp(differences, 0)
-    return {"pairs": len(differences), "t_paired": t, "p_paired": p}
+        return {"difference": 0.0, "t": 0.0, "p": 1.0}
+    mean, sd = differences.mean(), differences.std(ddof=1)
+    if not varies(differences):
+        return {"difference": mean, "t": np.sign(mean) * np.inf, "p": 0.0}
+    return t_test(mean, sd / np.sqrt(n), n - 1) | {"d": mean / sd}
 
 
 def holm(p: pd.Series) -> pd.Series:

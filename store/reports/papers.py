@@ -156,8 +156,8 @@ def _preferences(results: Results, title: str, label: str) -> Exhibit:
 
 def _similarity(results: Results, table: pd.DataFrame) -> Exhibit:
     people = {
-        keys["Domain"]: own_agreement(human_means(rows, results.responses)[1])
-        for keys, rows in splits(results, ())
+        keys["Domain"]: own_agreement(human_means(rows, responses)[1])
+        for keys, rows, responses in splits(results, ())
     }
     figure = partial(
         draw.distributions, people, "r with people's mean", _wide(table, "Domain", "r")

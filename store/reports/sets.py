@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from inductdb.store.analysis.contrasts import contrasts, has_groups
 from inductdb.store.analysis.evaluation import Names, evaluation, require_scores, splits
-from inductdb.store.analysis.group_effects import effect_groups, effect_table, has_groups
+from inductdb.store.analysis.findings import PEOPLE
+from inductdb.store.analysis.group_effects import effect_table
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
 from inductdb.store.db.bulk import frame
@@ -22,9 +24,7 @@ BARS = (
     "Pearson r with its 95% interval. A red line is the noise ceiling, and a grey bar an "
     "imported model."
 )
-GRID = (
-    "Each cell is Student's t, high minus low. Its colour is the verdict after Holm's correction."
-)
+GRID = "Each cell is the t of high minus low. Its colour is the verdict after Holm's correction."
 
 
 def report(
@@ -93,14 +93,15 @@ def fit_exhibits(results: Results, by: Names = (), own_rows: bool = False) -> li
     choices = named["agreement"].notna() if "agreement" in named else named["n"] < 0
     exhibits = []
     if choices.any():
-        figure = partial(draw.bars, named[choices], "group", "agreement", "agreement")
+        agreed = named[choices].assign(ceiling=float("nan"))  # The ceiling is that of r.
+        figure = partial(draw.bars, agreed, "group", "agreement", "agreement")
         caption = "How often a model prefers what most people do. A tie counts as a guess."
         exhibits.append(Exhibit("Agreement with people", figure, caption))
     if len(rated := named[~choices & named["r"].notna()]):
         exhibits.append(
             Exhibit("Correlation with people", partial(draw.bars, rated, "group", "r", "r"), BARS)
         )
-    caption = "p_vs_best is Williams's test against the best model, on the rows that all scored."
+    caption = "p_vs_best is the test against the best model, on the rows that all scored."
     exhibits.append(
         Exhibit("Statistics", table.drop(columns="stimulus_set"), caption, len(table) > 12)
     )
@@ -108,9 +109,9 @@ def fit_exhibits(results: Results, by: Names = (), own_rows: bool = False) -> li
 
 
 def _rating_details(results: Results, by: Names) -> Iterator[Exhibit]:
-    worst, groups = [], [(k, rows) for k, rows in splits(results, by) if not rows.index[0][1]]
-    for keys, rows in groups[:MOST_GROUPS]:
-        human, scores = human_means(rows, results.responses)[0], results.scores.loc[rows.index]
+    worst, groups = [], [group for group in splits(results, by) if not group[1].index[0][1]]
+    for keys, rows, responses in groups[:MOST_GROUPS]:
+        human, scores = human_means(rows, responses)[0], results.scores.loc[rows.index]
         name = ", ".join(map(str, list(keys.values())[1:]))
         if (scores := scores.dropna(axis="columns", how="all")).empty:
             continue
@@ -140,10 +141,12 @@ def effect_exhibits(sets: Sequence[Results]) -> list[Exhibit]:
     shared = table.groupby("effect")["stimulus_set"].transform("nunique") > 1
     labels = table["effect"].mask(shared, table["stimulus_set"] + ": " + table["effect"])
     names = dict(zip(zip(table["stimulus_set"], table["effect"], strict=True), labels, strict=True))
+    models = [model for model in table["model"].unique() if model != PEOPLE]
     for results in sets:
-        for effect, rows, values, _ in effect_groups(results):
-            scores = values.reindex(columns=table["model"].unique())
-            groups[names[results.entry.name, effect]] = rows["condition"], scores
+        for group in contrasts(results):
+            scores = group.values.reindex(columns=models)
+            if group.has_two_sides:
+                groups[names[results.entry.name, group.name]] = group.rows["condition"], scores
     groups = dict(list(groups.items())[:MOST_GROUPS])
     drawn = table.assign(effect=labels)[labels.isin(groups)]
     circular = drawn[drawn["note"].str.contains("circular")]["effect"].unique()
