@@ -1,6 +1,6 @@
-"""The test of people: how often it rejects, and its time, beside R's lmerTest if that is installed.
+"""The test of people: how often it rejects, beside R's lmerTest if that is installed.
 
-| Design | Answers | Arguments a group | Each sees | No effect | Power | lmerTest's | Planned |
+| Design | Answers | Arguments a group | Each sees | No effect | Power | lmerTest's |
 """
 
 import shutil
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import row, timed
+from benchmarks.harness import row
 from inductdb.store.analysis.people import effect_in_people
 from tests.simulated import study
 
@@ -59,9 +59,3 @@ def main() -> None:
         theirs = np.mean(lmer_test(real, between)[:, 0] < 0.05)
         names = "between" if between else "within", "choices" if choices else "ratings"
         row(*names, arguments, f"{seen:.0%}", rejected(nulls), rejected(real), f"{theirs:.1%}")
-    large = study(0, 200, 50, 0.3)
-    ours, theirs = (
-        timed(lambda: effect_in_people(large), 3),
-        lmer_test([large] * 3, False)[:, 1].min(),
-    )
-    row("200 people by 100 arguments, seconds", ours, theirs, ours / theirs)

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from inductdb import store
-from inductdb.cli.options import Models, Out, SpaceName, group
+from inductdb.cli.options import Folder, Models, Out, Sets, SpaceName, group
 from inductdb.cli.printing import say
 
 app = group()
-commands = group("Write tables (.csv, .parquet, .xlsx) and experiments.")
+commands = group("Write tables (.csv, .parquet, .xlsx), bundles and experiments.")
 app.add_typer(commands, name="export")
 Named = Annotated[str, Argument(help="NAME or NAME@VERSION.")]
 
@@ -40,6 +40,25 @@ def arguments(name: Named, out: Out) -> None:
 def responses(name: Named, out: Out) -> None:
     """A set's responses, under pseudonyms."""
     _export("responses", name, out)
+
+
+@commands.command()
+def long(sets: Sets, out: Out, models: Models = None) -> None:
+    """A row for each answer, with factors and model scores, for lme4 or brms."""
+    rows = store.write_table(store.long_table(store.connect(), sets, models=models or ()), out)
+    say(f"Wrote {rows:,} rows to {out}")
+
+
+@commands.command()
+def bundle(
+    sets: Sets,
+    out: Folder,
+    models: Models = None,
+    title: Annotated[str | None, Option(help="The data set's name. By default, its sets'.")] = None,
+) -> None:
+    """Stimuli, responses, predictions and a codebook, as a Psych-DS folder."""
+    files = store.export_bundle(store.connect(), sets, out, models=models or (), title=title)
+    say(f"Wrote {len(files):,} data files and their codebook to {out}")
 
 
 @commands.command()

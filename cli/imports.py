@@ -201,6 +201,17 @@ def dataset(
 
 
 @commands.command()
+def bundle(
+    folder: Annotated[Path, Argument(help="What `inductdb export bundle` wrote.")],
+    prefix: Annotated[str, Option(help="Text to put before each set's name.")] = "",
+    dry_run: DryRun = False,
+) -> None:
+    """A bundle's sets, with their responses and predictions."""
+    for summary in store.import_bundle(store.connect(), folder, prefix=prefix, dry_run=dry_run):
+        say(summary)
+
+
+@commands.command()
 def embedding(
     source: Annotated[
         str, Argument(help="A GloVe text file, or a sentence encoder's id or folder.")

@@ -17,6 +17,7 @@ from inductdb.cli import (
     fit,
     imports,
     jobs,
+    plan,
     remove,
     score,
     stimuli,
@@ -31,7 +32,20 @@ app = group(
     pretty_exceptions_enable=False,
     add_completion=False,
 )
-for module in (imports, stimuli, train, fit, score, jobs, analyse, exports, browse, remove, db):
+for module in (
+    imports,
+    stimuli,
+    plan,
+    train,
+    fit,
+    score,
+    jobs,
+    analyse,
+    exports,
+    browse,
+    remove,
+    db,
+):
     app.add_typer(module.app)
 
 

@@ -9,12 +9,16 @@ from .admin.withdrawal import withdraw as withdraw
 from .analysis.evaluation import agreement as agreement
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.group_effects import effects as effects
+from .analysis.long_tables import long_table as long_table
+from .analysis.planning import plan as plan
 from .browse.exports import export as export
 from .browse.exports import table as table
 from .browse.inventory import show as show
 from .browse.inventory import stored as stored
 from .browse.queries import sql as sql
 from .browse.queries import sql_pieces as sql_pieces
+from .bundles.exporting import export_bundle as export_bundle
+from .bundles.importing import import_bundle as import_bundle
 from .datasets.registry import import_dataset as import_dataset
 from .datasets.registry import list_datasets as list_datasets
 from .db.database import Database as Database

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from inductdb import store
+
 
 def study(
     seed,
@@ -43,3 +45,24 @@ def study(
         (not between) | (high == (person % 2 == 0))
     )
     return answers[shown].reset_index(drop=True)
+
+
+def one_sided(seed, people=30, choices=6, lead=0.0, seen=1.0):
+    """Choices between a high and a low argument. `lead` is in standard deviations of the noise."""
+    answers = study(seed, people, choices, seen=seen, sds=(0.4, 0, 0.4, 1)).query("high")
+    return answers.assign(value=(answers["value"] + lead > 0).astype(float))
+
+
+def store_study(db, answers, name="study", **options):
+    """Store what `study` made, with an argument of its own for each."""
+    rows = answers.drop_duplicates("argument").sort_values("argument")
+    stimuli = {
+        "id": rows["argument"],
+        "premises": "item " + rows["argument"].astype("str"),
+        "conclusion": "thing",
+        "group": np.where(rows["high"], "high", "low"),
+        "pair": rows["pair"],
+    }
+    store.import_arguments(db, pd.DataFrame(stimuli), name)
+    given = answers.drop(columns=["pair", "high"]).rename(columns={"argument": "id"})
+    store.import_responses(db, given, name, factors=list(given.filter(["level"])), **options)

@@ -116,6 +116,22 @@ def test_an_exclusion_that_the_first_format_lost_comes_back(db):
     assert db.column(f"{query} GROUP BY participant ORDER BY participant") == [0, 13]
 
 
+def test_a_stored_code_for_no_answer_is_kept_but_no_longer_counts(db):
+    with migrate.migrating(db, "test") as migration:
+        backups._start_afresh(migration, "0001")
+        migration.connection.execute(
+            """
+            INSERT INTO store.entries (kind, name, version, digest, details)
+            VALUES ('set', 's', 1, '', '{}');
+            INSERT INTO store.set_rows (entry_id, position, id, argument_id) VALUES (1, 0, 'a', 1);
+            INSERT INTO store.set_responses
+            VALUES (1, 0, 1, 0, 7, 0, false), (1, 0, 2, 0, -99, 0, false);
+            """
+        )
+    query = "SELECT value, excluded FROM store.set_responses ORDER BY participant"
+    assert list(map(tuple, db.rows(query))) == [(7, False), (-99, True)]
+
+
 @pytest.fixture
 def next_migration(tmp_path, monkeypatch):
     """Makes this client one format newer, by a migration that runs the given SQL."""

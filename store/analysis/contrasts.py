@@ -109,7 +109,7 @@ def contrasts(results: Results) -> Iterator[Contrast]:
 def similarity_split(results: Results) -> dict[str, Any] | None:
     """Whether each pair's lone premise is more `similar` to its conclusion than the median is."""
     if "similarity split" in results.entry.details:  # A bundle has it, but not the space.
-        return dict(results.entry.details["similarity split"] or {})
+        return dict(results.entry.details["similarity split"] or {}) or None
     rows = results.rows[results.rows["effect"].fillna(results.entry.name) == SPLIT_EFFECT]
     rows = rows[rows["condition"].str.lower().isin(["high", "low"])]
     alone = rows[(rows["n_premises"] == 1) & rows["pair"].notna()].drop_duplicates("pair")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -142,7 +143,7 @@ class Results:
         )
 
     @property
-    def bundled(self) -> dict[str, dict[str, list[str]]]:
+    def bundled(self) -> dict[str, dict[str, Any]]:
         """What the store that made a bundle knew of each model in it."""
         return dict(self.entry.details.get("models", {}))
 

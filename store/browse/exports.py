@@ -13,6 +13,7 @@ from inductdb.store.db.bulk import frames, long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.views import RESPONSE_HISTORY, ROW_SCORES, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.cells import cells_of, factor_headers, levels_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.sets import find_sets
@@ -26,7 +27,10 @@ RESULT = "model fingerprint score reason note".split()
 ARGUMENT = (
     "position id option premise_list conclusion property task effect condition pair human human_n"
 ).split()
-RESPONSE = "stimulus_set position id participant repeat value option excluded".split()
+RESPONSE = (
+    "stimulus_set position id participant repeat value option excluded "
+    "rt trial scale_low scale_high"
+).split()
 VECTOR_CELLS = 5_000_000
 
 
@@ -89,8 +93,12 @@ def _side_by_side(options: pd.DataFrame) -> pd.DataFrame:
 
 def _responses(db: Database, name: str) -> Pieces:
     entry = catalogue.find(db, "set", name)
-    query = select(*RESPONSE_HISTORY.c[*RESPONSE]).order_by("position", "participant", "repeat")
-    return frames(db, query.filter_by(stimulus_set=entry.name, set_version=entry.version))
+    headers = factor_headers(levels_of(cells_of(db, entry.name)), RESPONSE)
+    levels = (RESPONSE_HISTORY.c.factors.op("->>")(name) for name in headers)
+    query = select(*RESPONSE_HISTORY.c[*RESPONSE], *(level.label(None) for level in levels))
+    query = query.filter_by(stimulus_set=entry.name, set_version=entry.version)
+    for piece in frames(db, query.order_by("position", "participant", "repeat")):
+        yield piece.set_axis([*RESPONSE, *headers.values()], axis="columns")
 
 
 def _vectors(db: Database, name: str) -> Pieces:
@@ -124,7 +132,8 @@ def table(
     - `predictions`: a row for each stimulus and model, with the stimulus's columns and `model`,
       `fingerprint`, `score`, `reason` and `note`. `models` keeps only some. With no name, all sets.
     - `arguments`: the set, in the layout that `import_arguments` reads.
-    - `responses`: `position`, `id`, `participant`, `repeat`, `value`, `option` and `excluded`.
+    - `responses`: `position`, `id`, `participant`, `repeat`, `value`, `option`, `excluded`,
+      `rt`, `trial`, `scale_low`, `scale_high`, and a column for each factor.
     - `vectors`: `item`, and a column for each feature of the space.
     """
     return pd.concat(_pieces(db, what, name, models), ignore_index=True)

@@ -24,6 +24,7 @@ STIMULUS_ROWS = _view("stimulus_rows", ROW)
 ROW_SCORES = _view("row_scores", f"{ROW} model model_current fingerprint score reason note")
 RESPONSE_HISTORY = _view(
     "response_history",
-    "stimulus_set set_version position id participant repeat value option excluded",
+    "stimulus_set set_version position id participant repeat value option excluded "
+    "rt trial scale_low scale_high factors",
     schema="public",
 )

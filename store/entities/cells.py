@@ -1,7 +1,7 @@
 """What an answer was given under: a level of each factor, and for a rating its scale."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,6 +10,7 @@ from sqlalchemy import select
 from inductdb.store.db.bulk import copy_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import CELLS
+from inductdb.store.formats.table import header_key
 
 UNUSED = """
 DELETE FROM store.cells WHERE set_name = %(set)s AND id NOT IN (
@@ -45,6 +46,16 @@ def levels_of(cells: dict[int, Cell]) -> pd.DataFrame:
     """A row for each cell, and a column for each factor."""
     levels = pd.DataFrame([cell.factors for cell in cells.values()], list(cells), dtype="str")
     return levels.sort_index(axis="columns")
+
+
+def factor_headers(factors: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """Each factor's header beside other columns: its name, or as in `value (factor)`."""
+    taken, headers = set(map(header_key, others)), {name: name for name in factors}
+    for name in headers:
+        while header_key(headers[name]) in taken:
+            headers[name] += " (factor)"
+        taken.add(header_key(headers[name]))
+    return headers
 
 
 def scales_of(cells: dict[int, Cell]) -> pd.DataFrame:

@@ -99,6 +99,8 @@ def _meant(db: Database, name: str, current: list[str], own: dict[str, str]) -> 
     parts = _parts(short_label(db, name))
     space = f"space={catalogue.default_name(db, 'space')}"
     fitting = [label for label in own if parts <= _parts(label) | _parts(f":{own[label]}")]
+    # A bundle's models keep their labels, after `imported:`.
+    fitting = fitting or [one for one in own if parts <= _parts(one.removeprefix("imported:"))]
     fitting = fitting or [label for label in current if _parts(label) in (parts, parts | {space})]
     if not fitting:
         raise unknown("scored model", name, own, "`inductdb score` adds one.")

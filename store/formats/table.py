@@ -146,6 +146,12 @@ class Table:
         """A column of numbers as people write them, with NaN for an empty cell."""
         return self.block([column])[:, 0]
 
+    def counts(self, column: int) -> NDArray[np.float64]:
+        """As `numbers`, but each must be whole and not below 0."""
+        counts = self.numbers(column)
+        self.refuse((counts % 1 > 0) | (counts < 0) | (counts > 1e9), column, "{} is not a count")
+        return counts
+
     def block(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """Several columns of numbers, read together so that they share one decimal mark."""
         cells = pa.concat_arrays([self.columns[column] for column in columns])

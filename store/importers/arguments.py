@@ -43,7 +43,19 @@ def import_arguments(
     its column of mean human ratings. `task`, induction or similarity, holds for rows that do not
     say. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
     """
-    table = read_table(source, ARGUMENT_HEADER, sheet)
+    return store_arguments(
+        db, read_table(source, ARGUMENT_HEADER, sheet), name, rating, task, dry_run
+    )
+
+
+def store_arguments(
+    db: Database,
+    table: Table,
+    name: str,
+    rating: str | None = None,
+    task: str = "induction",
+    dry_run: bool = False,
+) -> Summary:
     arguments, positions = read_argument_columns(table, task)
     rows, used = _row_facts(table, rating)
     unanswered = is_unanswered(rows["rating"].to_numpy()) if "rating" in rows else np.zeros(0, bool)
@@ -78,7 +90,7 @@ def _row_facts(table: Table, rating: str | None) -> tuple[pd.DataFrame, set[int]
         elif fact == "rating":
             rows[fact] = table.numbers(column)
         elif fact == "raters":
-            rows[fact] = pd.array(_counts(table, column), "Int64")
+            rows[fact] = pd.array(table.counts(column), "Int64")
         else:
             rows[fact] = table.phrases(column).replace("", None)
     return rows, set(columns.values())
@@ -92,19 +104,13 @@ def _ids(table: Table, column: int) -> pd.Series:
     return ids
 
 
-def _counts(table: Table, column: int) -> NDArray[np.float64]:
-    counts = table.numbers(column)
-    table.refuse((counts % 1 > 0) | (counts < 0) | (counts > 1e9), column, "{} is not a count")
-    return counts
-
-
 def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[str | None]:
     """Each row's counts as a Postgres array. A choice has one for each option, or none at all."""
     offered = np.where(offered > 1, offered, 0)
     numbered = {int(table.keys[column].removeprefix("votes")): column for column in columns}
     if 0 in numbered or len(numbered) < len(columns):
         raise InputError(f"{table.source} needs its votes numbered from 1, with each number once.")
-    counts = {option: _counts(table, column) for option, column in numbered.items()}
+    counts = {option: table.counts(column) for option, column in numbered.items()}
     for option, column in numbered.items():
         problem = f"there are votes for option {option}, but the row has no such option"
         table.refuse((offered < option) & (counts[option] > 0), column, problem)
