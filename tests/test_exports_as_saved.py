@@ -298,3 +298,19 @@ def test_grouped_digits_are_read(cents, marks):
     numbers = [cent / 100 for cent in cents]
     cells = [f"{n:,.2f}".translate(str.maketrans(",.", marks)) for n in numbers]
     assert list(read_table(pd.DataFrame({"n": cells}), "n").numbers(0)) == numbers
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "wings,fur,item\n2.5,0,heron\n0,1,otter\n",
+        "```csv\nitem,wings,fur\nheron,2.5,0\notter,0,1\n```\n",
+        "item,wings,fur\nheron,\uff12\uff0e\uff15,0\notter,0,1\n",
+    ],
+)
+def test_norms_with_the_item_last_in_a_fence_or_in_wide_digits(db, file, text):
+    store.import_norms(db, file(text), "n")
+    assert store.table(db, "vectors", "n").to_numpy().tolist() == [
+        ["heron", 2.5, 0],
+        ["otter", 0, 1],
+    ]

@@ -111,7 +111,7 @@ def _predictions(results: Results) -> pd.DataFrame:
 
 def _shown_labels(results: Results) -> dict[str, str]:
     shown: dict[str, str] = {}
-    for label in results.scores:
+    for label in sorted(results.scores, key=lambda label: label.removeprefix("imported:")):
         name = FOLDER.sub("", label).removeprefix("imported:")
         clashes = name.lower() in map(str.lower, shown.values())
         shown[label] = f"{name} ({len(shown) + 1})" if clashes else name

@@ -17,6 +17,8 @@ TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 COMMA_GROUPS = r"^[+-]?[1-9]\d{0,2}((,\d{3})+\.\d*|(,\d{3}){2,})$"
 POINT_GROUPS = r"^[+-]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})$"
 SPACE_GROUPS = r"^[+-]?[1-9]\d{0,2}([\p{Zs}'\x{2019}]\d{3})+([.,]\d*)?$"
+FULL_WIDTH = r"^[\x{ff0b}-\x{ff19}\d.,+-]+$"
+"""As a Japanese or Chinese keyboard types digits."""
 
 
 class BadNumber(ValueError):
@@ -44,6 +46,7 @@ def parse_numbers(cells: pa.Array, commas_expected: bool) -> NDArray[np.float64]
 
     missing = np.asarray(pc.is_in(texts, MISSING), bool)
     if (odd := ~missing & ~matching(PLAIN)).any():
+        texts = pc.if_else(matching(FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
         texts = without(r"[^\d.,+-]", odd & matching(SPACE_GROUPS))
         if (grouped := matching(COMMA_GROUPS)).any():
             refuse(matching(POINT_GROUPS), "has a point where other cells have a comma")

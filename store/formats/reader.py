@@ -61,7 +61,8 @@ def _table(source: str, grid: Grid, anchors: re.Pattern[str]) -> Table:
         headers, columns = list(top[above - 1]), [column[above:] for column in columns]
     rows = np.arange(len(columns[0])) + above + 1
     # Files that were pasted together repeat their header.
-    blank = reduce(pc.and_, (pc.equal(column, "") for column in columns))
+    fence = pc.is_in(columns[0], pa.array(["", "```"]))  # It ends a table copied from a chat.
+    blank = reduce(pc.and_, (pc.equal(column, "") for column in columns[1:]), fence)
     repeated = reduce(pc.and_, map(pc.equal, columns, headers))
     headers = ["" if UNNAMED.fullmatch(tidy(header)) else tidy(header) for header in headers]
     table = Table(source, headers, columns, rows, grid.delimiter)

@@ -44,7 +44,8 @@ def wide(table: Table, item: int | None = None) -> tuple[pd.DataFrame, dict[str,
     first = named[0] if named and not table.is_numeric(named[0]) else 0
     first = first if item is None else item
     others = [column for column in range(len(table.keys)) if column != first]
-    columns = [c for c in others if c > first and table.keys[c] not in REMARKS + TOTALS]
+    columns = [c for c in others if table.keys[c] not in REMARKS + TOTALS]
+    columns = [column for column in columns if column > first] or columns
     columns = [column for column in columns if not _is_description(table, column)] or columns
     if not columns or table.is_numeric(first):
         raise InputError(
