@@ -17,7 +17,7 @@ from benchmarks.harness import row
 from inductdb.store.analysis.people import effect_in_people
 from tests.simulated import study
 
-STUDIES, COMPARED, PEOPLE = 2000, 400, 40
+STUDIES, COMPARED, PEOPLE = 2000, 300, 40
 LMER = """
 suppressMessages(library(lmerTest))
 answers <- read.csv(commandArgs(TRUE)[1]); answers$g <- (answers$high == "True") - 0.5

@@ -1,5 +1,6 @@
 """A lab's own study: the time of its analyses, what they recover, and planned power."""
 
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def against_lme4(db: store.Database, folder: Path) -> None:
     for label, seconds in {
         "the test alone": timed(lambda: effect_in_people(answers), 3),
         "`store.effects`": timed(lambda: store.effects(db, "timed"), 3),
-        "`inductdb effects`": run("effects", "timed")[0],
+        "`inductdb effects`": min(run("effects", "timed")[0] for _ in range(3)),
         "`inductdb plan`": run("plan", "timed")[0],
         "`inductdb export long`": run("export", "long", "timed", "--out", folder / "long.csv")[0],
     }.items():
@@ -62,7 +63,7 @@ def by_participant(db: store.Database) -> None:
     covered = (fits["alpha_low"] <= alphas) & (alphas <= fits["alpha_high"])
     row("r of fitted and true alpha", np.corrcoef(fits["alpha"], alphas)[0, 1])
     row("share of intervals that hold it", covered.mean())
-    for models in (["scm"], ["scm", "overlap", "context", "contrast"]):
+    for models in (["scm"], ["scm", "overlap", "context", "hybrid"]):
         options = [word for model in models for word in ("-m", model)]
         seconds, _ = run("fit", "rated", *options, "--by", "participant")
         row(f"`inductdb fit --by participant`, {', '.join(models)}", seconds)
@@ -83,19 +84,20 @@ def importing(db: store.Database, folder: Path, names: list[str]) -> None:
             "rt": random.integers(300, 9000, rows),
         }
         pd.DataFrame(answers).to_csv(path := folder / "answers.csv", index=False)
-        for name in ("cli", "python"):
-            store.import_arguments(db, folder / "arguments.csv", f"{name}{rows}")
-        bare = bare_copy(db, rows) + timed(lambda: pd.read_csv(path), 3)
+        sets = [f"study{rows}-{n}" for n in range(6)]
+        for name in sets:
+            store.import_arguments(db, folder / "arguments.csv", name)
+        bare = bare_copy(db, rows) + timed(partial(pd.read_csv, path), 3)
         options = ["--factor", "story", "--factor", "block", "--scale", 0, 100]
-        seconds, _ = run("import", "responses", path, "--set", f"cli{rows}", *options)
+        seconds = min(run("import", "responses", path, "--set", s, *options)[0] for s in sets[:3])
         row(f"`import responses`, {rows:,} with factors", seconds, seconds / bare)
-        keywords = {"factors": ["story", "block"], "scale": (0, 100)}
-        seconds = timed(lambda: store.import_responses(db, path, f"python{rows}", **keywords))  # noqa: B023
+        call = partial(store.import_responses, db, path, factors=["story", "block"], scale=(0, 100))
+        seconds = min(timed(partial(call, name)) for name in sets[3:])
         row("the same from Python", seconds, seconds / bare)
     bundle = folder / "bundle"
     for words in (
-        ("export", "long", f"cli{rows}", "--out", folder / "long.csv"),
-        ("export", "bundle", f"cli{rows}", "--out", bundle),
+        ("export", "long", sets[0], "--out", folder / "long.csv"),
+        ("export", "bundle", sets[0], "--out", bundle),
         ("import", "bundle", bundle, "--prefix", "again"),
     ):
         seconds, _ = run(*words)

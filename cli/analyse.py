@@ -26,7 +26,7 @@ from inductdb.cli.printing import note, say, show
 app = group()
 # A terminal has no room for these. The other formats keep them.
 DETAILS = ["p", "rho_low", "rho_high", "p_items", "p_participants", "participants", "above_chance"]
-EFFECT_DETAILS = ["high", "low", "p_holm", "pairs", "p_paired", "covariate_p", "finding"]
+EFFECT_DETAILS = "high low p_holm pairs p_paired covariate_p df F df_levels finding".split()
 
 
 @app.command()

@@ -127,3 +127,23 @@ def test_choices_are_evaluated_and_fitted_for_each_participant(starter, chosen):
     fits = workers.fit(starter, "choices", ["scm", "scm:alpha=0"], by="participant")
     assert fits.groupby("participant")["best"].sum().eq(1).all()
     assert fits[fits["model"] == "scm"]["best"].mean() > 0.75
+
+
+def test_a_fit_says_when_it_is_no_better_than_a_guess(starter, scored):
+    scores = scored("overlap")
+    answer(starter, [scores, -scores])
+    fits = workers.fit(starter, "study", ["overlap", "hybrid"], by="participant")
+    guesses = fits["note"].str.contains("guess").groupby(fits["participant"]).sum()
+    assert list(guesses[pseudonyms(starter)]) == [0, 2]
+    with pytest.raises(InputError, match="contrast scores 0 of the 80 arguments"):
+        workers.fit(starter, "study", ["scm", "contrast"], by="participant")
+
+
+def test_show_and_the_report_have_a_sets_factors(starter, scored, tmp_path):
+    scores = scored("overlap")
+    answer(starter, [scores] * 6, factors={"story": "helpful"}, scale=(-9, 9))
+    answer(starter, [-scores] * 6, factors={"story": "unhelpful"}, scale=(-9, 9))
+    facts = store.show(starter, "study").set_index("fact")["value"]
+    assert (facts["factor story"], facts["scale"]) == ("helpful, unhelpful", "-9 to 9")
+    page = store.report(starter, "study", tmp_path / "report.html", by="story").read_text()
+    assert "story helpful - unhelpful: the effect in people" in page

@@ -17,7 +17,7 @@ OF_A_MODEL = {
 
 
 def findings(table: pd.DataFrame, by: str | None, compares_levels: pd.Series) -> list[str | None]:
-    """A sentence for each test of people, and for each model whose verdict is not theirs."""
+    """A sentence for each test of people, and for each model that has no verdict like theirs."""
     sentences: list[str | None] = []
     theirs: dict[str, str] = {}
     for row, is_comparison in zip(table.to_dict("records"), compares_levels, strict=True):
@@ -30,7 +30,7 @@ def findings(table: pd.DataFrame, by: str | None, compares_levels: pd.Series) ->
         elif row["model"] == PEOPLE:
             theirs[where] = verdict
             sentences.append(f"{where}: people {OF_PEOPLE[verdict]} ({_statistics(row)}).")
-        elif theirs.get(where, verdict) != verdict:
+        elif theirs.get(where, verdict) not in (verdict, row["verdict_paired"]):
             model, people = OF_A_MODEL[verdict], OF_PEOPLE[theirs[where]]
             sentences.append(f"{where}: {row['model']} {model}, but people {people}.")
         else:

@@ -32,7 +32,7 @@ class PersonFit:
     high: Floats
     """The 95% interval. It is infinite where the data set no limit, and NaN if they cannot."""
     figures: Figures
-    """Cross-validated. `merit` ranks models."""
+    """Cross-validated. `merit` ranks models, and is 0 for a guess."""
 
 
 class Grid:
@@ -134,5 +134,6 @@ def _choices(
         total += sums[best, 1 + 2 * number]
         top = leads[:, best % len(scores), test].T > -1e-6
         agreed += (votes[test] * top / top.sum(axis=1, keepdims=True)).sum()
-    figures = {"agreement": agreed / votes.sum(), "log_likelihood": total, "merit": total}
+    figures = {"agreement": agreed / votes.sum(), "log_likelihood": total}
+    figures["merit"] = round(total + votes.sum() * np.log(len(leads)), 3)
     return sums[:, 0].reshape(len(SHARPNESS), -1).max(axis=0), figures

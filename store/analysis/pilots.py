@@ -136,5 +136,7 @@ def _estimated(answers: pd.DataFrame, effect: str) -> Study:
 
 
 def _sds(fit: Fit, term: str) -> list[float]:
-    """Of a term's intercept and slope. One that the model lacks is 0."""
-    return [*np.sqrt(fit.variances.get(term, np.zeros((0, 0))).diagonal()), 0.0, 0.0][:2]
+    """Of a term's intercept and slope. One that the model lacks, or shrinks away, is 0."""
+    variances = fit.variances.get(term, np.zeros((0, 0))).diagonal()
+    real = variances > 1e-8 * fit.variances["residual"].item()
+    return [*np.sqrt(variances * real), 0.0, 0.0][:2]

@@ -8,6 +8,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.db.views import NAMED_MODELS, NEWEST
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
+from inductdb.store.entities.cells import cells_of, levels_of
 from inductdb.store.entities.inputs import hide_outdated
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.space import Space
@@ -17,6 +18,8 @@ from inductdb.store.progress import progress
 
 IS_DEFAULT = "(e.kind, e.name) IN (SELECT kind, name FROM store.defaults) AS default"
 MADE = "e.owner, e.created_at::date::text AS created"
+NAMES_ALONE = ("files", "models", "similarity split")
+"""Details whose values are too long to show."""
 LISTS = {
     "sets": f"""
         SELECT name, version, (details ->> 'arguments')::int AS arguments,
@@ -95,11 +98,19 @@ def _facts(db: Database, entry: Entry) -> list[tuple[str, object]]:
         space = open_space(db, entry.pinned_name)
         facts |= {"holds": space.kind, "items": len(space.items()), "features": len(space.features)}
         facts |= {"scale": space.scale, "threshold": space.threshold}
+    if entry.kind == "set":
+        cells = cells_of(db, entry.name)
+        for factor, levels in levels_of(cells).items():
+            facts[f"factor {factor}"] = listing(sorted(levels.dropna().unique()))
+        scales = sorted({cell.scale for cell in cells.values() if cell.scale})
+        facts["scale"] = listing(f"{low:g} to {high:g}" for low, high in scales)
     for key, value in entry.details.items():
         if key == "covariates":
             value = [name for name, _ in value]
         if isinstance(value, dict):
-            value = listing(value if key == "files" else (f"{k}={v}" for k, v in value.items()), 20)
+            value = listing(
+                value if key in NAMES_ALONE else (f"{k}={v}" for k, v in value.items()), 20
+            )
         facts[key] = listing(value) if isinstance(value, list) else value
     return [(key, value) for key, value in facts.items() if value not in ("", None)]
 

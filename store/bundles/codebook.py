@@ -34,9 +34,8 @@ def describe(folder: Path, manifest: Manifest, headers: dict[str, list[str]], ti
             "Stimuli, pseudonymous responses and model predictions for category-based induction: "
             f"{', '.join(one.name for one in manifest.sets)}. {CODEBOOK} explains each column."
         ),
-        "citation": credits,
         "variableMeasured": list(dict.fromkeys([*_written(folder, manifest), *codebook])),
-    }
+    } | ({"citation": credits} if credits else {})
     texts = {
         "dataset_description.json": json.dumps(description, indent=1, ensure_ascii=False),
         MANIFEST: manifest.model_dump_json(indent=1, exclude_none=True),

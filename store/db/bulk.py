@@ -71,13 +71,15 @@ def copy_numbers(db: Database, table: TableClause, columns: Mapping[str, NDArray
     layout = [("fields", ">i2")]
     for name, values in columns.items():
         layout += [(f"{name} size", ">i4"), (name, values.dtype.newbyteorder(">").str)]
-    rows = np.empty(len(next(iter(columns.values()))), layout)
-    rows["fields"] = len(columns)
-    for name, values in columns.items():
-        rows[f"{name} size"], rows[name] = values.itemsize, values
+    count = len(next(iter(columns.values())))
     with db.connection.cursor().copy(_copy_statement(table, list(columns), "binary")) as copy:
         copy.write(BINARY_HEADER)
-        copy.write(rows.view(np.uint8).data)
+        for start in range(0, count, CHUNK_ROWS):
+            rows = np.empty(min(CHUNK_ROWS, count - start), layout)
+            rows["fields"] = len(columns)
+            for name, values in columns.items():
+                rows[f"{name} size"], rows[name] = values.itemsize, values[start:][:CHUNK_ROWS]
+            copy.write(rows.view(np.uint8).data)
         copy.write(b"\xff\xff")
 
 

@@ -71,8 +71,10 @@ def from_frame(frame: pd.DataFrame) -> Grid:
 
 
 def _delimited(text: str, anchors: re.Pattern[str]) -> Grid:
+    data = text.encode()
+
     def top(delimiter: str) -> list[list[str]]:
-        lines = io.StringIO(text[:20_000_000], newline="")
+        lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
         try:
             return list(islice(csv.reader(lines, delimiter=delimiter), TOP_ROWS))
         except csv.Error:  # Under the wrong delimiter, a long line is one oversized cell.
@@ -86,7 +88,7 @@ def _delimited(text: str, anchors: re.Pattern[str]) -> Grid:
     tops = {delimiter: top(delimiter) for delimiter in ",;\t|"}
     delimiter = max(tops, key=fit)
     frame = pd.read_csv(
-        io.BytesIO(text.encode()),
+        io.BytesIO(data),
         sep=delimiter,
         header=None,
         names=range(max(map(len, tops[delimiter]), default=0) + 3),
@@ -95,7 +97,7 @@ def _delimited(text: str, anchors: re.Pattern[str]) -> Grid:
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    columns = [pa.array(cells, pa.string()) for cells in frame.to_numpy().T]
+    columns = [pa.array(cells, pa.string()) for _, cells in frame.items()]
     return Grid(columns, delimiter=delimiter)
 
 

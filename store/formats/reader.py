@@ -74,7 +74,10 @@ def _table(source: str, grid: Grid, anchors: re.Pattern[str]) -> Table:
 
 def _clean(column: pa.Array) -> pa.Array:
     """Trim each cell, and drop the apostrophe that keeps a spreadsheet from running it."""
-    return pc.replace_substring_regex(pc.utf8_trim_whitespace(column), r"^'('*[=+@-])", r"\1")
+    trimmed = pc.utf8_trim_whitespace(column)
+    if not pc.any(pc.starts_with(trimmed, "'")).as_py():
+        return trimmed
+    return pc.replace_substring_regex(trimmed, r"^'('*[=+@-])", r"\1")
 
 
 def _header_row(top: list[tuple[str, ...]], anchors: re.Pattern[str]) -> int:

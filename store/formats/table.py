@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from inductdb.store.language.arguments import as_text
 from inductdb.store.language.names import fold, tidy
 
 
+@lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """`Premise 1`, `premise_1`, R's `Premise.1` and `premise1` are one header."""
     return re.sub(r"[ .-]", "", fold(header))

@@ -95,8 +95,8 @@ def import_responses(
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
         added = [
-            add_responses(db, versions, versions.indexes[entry_id], part, reattach)
-            for entry_id, part in given.groupby("entry")
+            add_responses(db, versions, versions.indexes[n], given[given["entry"] == n], reattach)
+            for n in np.unique(given["entry"])
         ]
         if not given["new"].all():
             drop_unused_cells(db, name)

@@ -10,6 +10,7 @@ from inductdb.store.analysis.contrasts import contrasts, has_groups
 from inductdb.store.analysis.evaluation import Names, evaluation, require_scores, splits
 from inductdb.store.analysis.findings import PEOPLE
 from inductdb.store.analysis.group_effects import effect_table
+from inductdb.store.analysis.levels import By
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
 from inductdb.store.db.bulk import frame
@@ -49,7 +50,8 @@ def report(
     with progress("Analysing"):
         sections = [_section(results, by) for results in everything]
         if grouped := [results for results in everything if has_groups(results)]:
-            sections.append(Section("Effects", exhibits=effect_exhibits(grouped)))
+            exhibits = [*effect_exhibits(grouped), *_effects_by_level(grouped, by)]
+            sections.append(Section("Effects", exhibits=exhibits))
     return write_page(title, [*sections, *extra, provenance(db, everything)], out, figures, tables)
 
 
@@ -162,6 +164,15 @@ def effect_exhibits(sets: Sequence[Results]) -> list[Exhibit]:
         ),
         Exhibit("Tests", table, folded=True),
     ]
+
+
+def _effects_by_level(sets: Sequence[Results], by: Names) -> Iterator[Exhibit]:
+    for results in sets:
+        for factor in By.of(results, by).factors:
+            table = effect_table(results, factor)
+            title = f"{results.entry.name} by {factor}"
+            yield Exhibit(title, table[["finding"]].dropna())
+            yield Exhibit(f"Tests of {title}", table.drop(columns="finding"), folded=True)
 
 
 def provenance(db: Database, sets: Sequence[Results]) -> Section:

@@ -25,7 +25,12 @@ def fit_each_person(parts: list[Built], specs: list[str], data: Folds) -> pd.Dat
     usable = np.all([blend.usable for blend in blends.values()], axis=0)
     everyone = [fold.where(usable) for fold in data.folds if fold.participant]
     if not (people := [person for person in everyone if len(person.human) > FEWEST_ROWS]):
-        raise InputError(f"Nobody answered over {FEWEST_ROWS} rows that all the models can score.")
+        fewest = min(specs, key=lambda spec: blends[spec].usable.sum())
+        raise InputError(
+            f"Nobody answered over {FEWEST_ROWS} rows that all the models can score. {fewest} "
+            f"scores {blends[fewest].usable.sum():,} of the {len(usable):,} arguments."
+        )
+    people.sort(key=lambda person: (person.stimulus_set, person.participant))
     if few := len(everyone) - len(people):
         log.info("Left out: %d people with %d scored rows or fewer.", few, FEWEST_ROWS)
     fits: dict[str, list[PersonFit]] = {}
@@ -58,4 +63,7 @@ def _row(person: Fold, spec: str, blend: Blend, fit: PersonFit) -> Figures:
         row |= {column: round(value, DECIMALS) for column, value in ends.items()}
         if not (fit.low[n] > bounds.low or fit.high[n] < bounds.high):
             unknown.append(name)
-    return row | {"note": f"the data cannot determine {listing(unknown)}" if unknown else None}
+    notes = [f"the data cannot determine {listing(unknown)}"] if unknown else []
+    if not fit.figures["merit"] > 0:
+        notes.append("no better than a guess")
+    return row | {"note": "; ".join(notes) or None}

@@ -62,9 +62,10 @@ class Arrivals:
             answers, entry = file.read(), file.index.entry
             answers["stimulus"] = self.versions.stimuli[entry.id][answers["position"]]
             levels = factors.read_levels(file, answers).add_prefix("=")
-            facts = {"file": number, "source": file.table.source, "entry": entry.id}
+            facts = {"file": number, "entry": entry.id}
             parts.append(answers.assign(wide=file.wide, **facts).join(levels))
         given = pd.concat(parts, ignore_index=True)
+        given["source"] = pd.Categorical([file.table.source for file in self.files])[given["file"]]
         given = scales.without_codes(self.files, given, self.raters, self.left_out)
         if given.empty:
             raise InputError("There is no answer to store. Check --stimulus, --value and --where.")

@@ -94,7 +94,8 @@ def _compared(
     # An answer without a mark leaves the stored one. Of files that disagree, any excludes.
     firsts = both.assign(excluded=repeats["excluded"].transform("max"))[repeats.cumcount() == 0]
     unstored = firsts[firsts["file"] >= 0].drop(columns="was")
-    new = pd.concat([given[~again], unstored], ignore_index=True)
+    kept = [*RESPONSE_TYPES, "entry"]
+    new = pd.concat([given[kept][~again], unstored[kept]], ignore_index=True)
     old = firsts[(firsts["file"] < 0) & firsts["excluded"].notna()]
     old = old.astype({"excluded": bool, "was": bool})
     return new, old[old["excluded"] != old["was"]]
