@@ -42,9 +42,12 @@ def reference():
 
 
 def run_console(page, cli):
-    for _, block in blocks(page, "console"):
-        for line in re.findall(r"^\$ inductdb (.*)", block, re.M):
-            cli(*shlex.split(line))
+    """Run a page's commands, and check the output that it quotes."""
+    typed = "".join(block for _, block in blocks(page, "console"))
+    lines = re.findall(r"^\$ inductdb (.*)", typed, re.M)
+    printed = "".join(cli(*shlex.split(line)).stdout for line in lines)
+    for _, quoted in blocks(page, "text"):
+        assert quoted in printed
 
 
 def test_the_command_reference_is_current():
