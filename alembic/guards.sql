@@ -212,7 +212,8 @@ GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.matrices, s
     store.feature_embeddings, store.predictions, store.choice_predictions, store.entry_sources,
     store.chosen_defaults
 TO inductdb_member;
-GRANT UPDATE (excluded, cell, rt, trial) ON store.set_responses TO inductdb_member;
+GRANT UPDATE (participant, repeat, excluded, cell, rt, trial) ON store.set_responses
+TO inductdb_member;
 GRANT UPDATE (cancelled) ON store.jobs TO inductdb_member;
 GRANT UPDATE (queued) ON store.batches TO inductdb_member;
 

@@ -50,7 +50,7 @@ def study(
 def one_sided(seed, people=30, choices=6, lead=0.0, seen=1.0):
     """Choices between a high and a low argument. `lead` is in standard deviations of the noise."""
     answers = study(seed, people, choices, seen=seen, sds=(0.4, 0, 0.4, 1)).query("high")
-    return answers.assign(value=(answers["value"] + lead > 0).astype(float))
+    return answers.assign(value=(answers["value"] + lead > 0).astype(float), one_sided=True)
 
 
 def store_study(db, answers, name="study", **options):

@@ -200,3 +200,81 @@ def test_any_order_of_files_and_rows_stores_each_answer_once(study, left, right,
         assert count(study, "participants") == len(left) + len(right)
         stored = study.rows("SELECT id, value, factors ->> 'arm' FROM responses")
         assert sorted(stored) == sorted(parts["b"][["id", "value", "arm"]].itertuples(index=False))
+
+
+@pytest.mark.parametrize(
+    ("name", "correction", "people"),
+    [("story", {"within": "story"}, 2), ("block", {"between": "block"}, 4)],
+)
+def test_correcting_who_is_who_moves_answers_and_doubles_none(study, name, correction, people):
+    answers = both(name)
+    marked = answers.assign(excluded=(answers["value"] == 6).map({True: "true", False: ""}))
+    store.import_responses(study, marked, "s", factors=name)
+    assert sizes(study) == (6 - people, 16)
+    assert store.import_responses(study, answers, "s", factors=name, **correction).changed
+    assert sizes(study) == (people, 16)
+    assert (count(study, "responses"), means(study, name)) == (14, {"left": 8.5, "right": 3.5})
+    assert not store.import_responses(study, answers, "s", factors=name, **correction).changed
+    which = [f"{name}=right"] * (people == 4)
+    assert store.remove_participant(study, "s", "1", factors=which) == 16 / people
+
+
+@pytest.mark.parametrize("correction", [{"relabel": True}, {"between": "story"}])
+def test_people_who_were_taken_for_one_can_be_parted(study, correction):
+    store.import_responses(study, both("story").drop(columns="story"), "s")
+    store.import_responses(study, both("story"), "s", factors="story", **correction)
+    assert (sizes(study), means(study, "story")) == ((4, 16), {"left": 8.5, "right": 3.5})
+
+
+def test_a_stray_repeat_hides_no_arm(study):
+    answers = pd.concat([both("story"), long({1: [7]}, story="right")])
+    with pytest.raises(InputError, match="under more than one 'story'"):
+        store.import_responses(study, answers, "s")
+
+
+def test_ids_that_come_again_with_other_stimuli_need_a_word(study):
+    answers = both("story").query("(story == 'left') == (id < 'c')")
+    with pytest.raises(InputError, match="--between 'story'"):
+        store.import_responses(study, answers, "s", factors="story")
+    store.import_responses(study, answers, "s", factors="story", between="story")
+    assert sizes(study) == (4, 8)
+
+
+def test_people_without_a_level_are_not_those_with_one(study):
+    answers = both("region").replace({"right": "NA"})
+    summary = store.import_responses(study, answers, "s", factors="region")
+    assert sizes(study) == (4, 16)
+    assert "8 answers have no level" in str(summary)
+
+
+def test_a_platforms_ids_are_no_factor_under_any_name(study):
+    answers = long(LEFT).assign(code=lambda t: t["participant"].map("{:024x}".format))
+    with pytest.raises(InputError, match="identifies people"):
+        store.import_responses(study, answers, "s", factors="code")
+    store.import_responses(study, answers.assign(code="a" * 24), "s", factors="code")
+
+
+def test_a_person_with_a_unique_id_is_removed_with_their_level_named(study):
+    store.import_responses(study, long({10**8: [2, 1]}, story="x"), "s", factors="story")
+    assert store.remove_participant(study, "s", "100000000", factors="story=x") == 2
+
+
+def test_jspsychs_buttons_count_from_the_low_end_of_the_scale(study):
+    answers = long({1: [0, 3, 6, 2]}, trial_type="survey-likert", rt=[900, "timeout", 800, 700])
+    store.import_responses(study, answers.rename(columns={"value": "response"}), "s", scale=(1, 7))
+    stored = study.rows("SELECT value, rt FROM responses ORDER BY id")
+    assert stored == [(1, 900), (4, None), (7, 800), (3, 700)]
+
+
+def test_practice_on_a_real_stimulus_is_not_taken_for_a_repeat(study, file):
+    log = file("participant,id,prac.response,slider.response\n1,a,9,\n1,a,,2\n1,b,,3\n")
+    with pytest.raises(InputError, match=r"several of prac\.response, slider"):
+        store.import_responses(study, log, "s")
+    store.import_responses(study, log, "s", value="slider.response")
+    assert study.column("SELECT value FROM responses ORDER BY id") == [2, 3]
+
+
+def test_a_label_may_have_a_comma(study):
+    labels = 'No,"Well, maybe",Yes'
+    store.import_responses(study, long({1: ["Yes", "Well, maybe"]}), "s", options=labels)
+    assert study.column("SELECT value FROM responses ORDER BY id") == [3, 2]

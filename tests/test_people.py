@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import stats
 
 from inductdb import store
 from inductdb.store import limits
@@ -13,7 +14,7 @@ from inductdb.store.analysis.people import effect_in_people
 from inductdb.store.errors import InductDBError
 
 from .helpers import arguments
-from .simulated import store_study, study
+from .simulated import one_sided, store_study, study
 
 FIGURES = ["difference", "ci_low", "ci_high", "df", "p"]
 
@@ -152,3 +153,52 @@ def test_choices_that_all_tie_show_no_preference_and_get_no_test(db):
     assert "people prefer no option" in row["note"]
     assert pd.isna(row.get("agreement")) and pd.isna(row.get("p_items"))
     assert pd.isna(store.effects(db, "tied", models="people")["p"].item())
+
+
+def test_a_level_with_one_group_alone_has_no_effect_to_test(db):
+    answers = study(0, 12, 4, between=True)
+    store_study(db, answers.assign(level=answers["high"]))
+    table = store.effects(db, "study", by="level")
+    assert table["p"].isna().all()
+    assert table["note"].str.contains("both groups").all()
+
+
+def test_people_without_a_level_are_tested_apart_and_not_compared(db):
+    answers = study(0, 16, 4, arms=2)
+    store_study(db, answers.assign(level=answers["level"].mask(answers["participant"] < 4)))
+    assert list(store.effects(db, "study", by="level")["participants"]) == [6, 6, 4, 12]
+
+
+@pytest.mark.parametrize(("first", "second", "choices"), [(25, 15, 6), (7, 3, 12)])
+def test_people_who_always_choose_alike_count_once(first, second, choices):
+    answers = one_sided(0, first + second, choices)
+    row = effect_in_people(answers.assign(value=1.0 * (answers["participant"] < first)))
+    expected = stats.ttest_1samp([1] * first + [-1] * second, 0)
+    assert [row["t"], row["df"], row["p"]] == approx([expected[0], expected.df, expected[1]])
+
+
+def test_answers_without_noise_get_no_test():
+    answers = study(0, 5, 3)
+    row = effect_in_people(answers.assign(value=1 + 6.0 * answers["high"]))
+    assert (row["difference"], "p" in row) == (6, False)
+
+
+@pytest.mark.parametrize("between", [False, True])
+def test_one_argument_a_group_is_a_plain_t_test(between):
+    answers = study(0, 10, 1, 1, between=between)
+    high, low = (answers["value"][answers["high"] == side] for side in (True, False))
+    row = effect_in_people(answers)
+    assert row["p"] == approx((stats.ttest_ind if between else stats.ttest_rel)(high, low)[1], 1e-3)
+    assert "too few arguments" in row["note"]
+
+
+def test_the_long_table_keeps_sets_apart_and_a_factors_name(db):
+    for name, lines, top in (("a", ["x -> y", "p -> q"], 5), ("b", ["p -> q", "v -> w"], 100)):
+        store.import_arguments(db, arguments(*lines, group=["high", "low"], pair=1), name)
+        answers = pd.DataFrame({"participant": 1, "id": [0, 1], "value": [top, 0]})
+        store.import_responses(db, answers, name, factors="condition=told", scale=(0, top))
+    table = store.long_table(db, ["a", "b"])
+    assert list(table["argument"]) == ["a 0", "a 1", "a 1", "b 1"]
+    assert list(table["pair"]) == ["a 1", "a 1", "b 1", "b 1"]
+    assert list(table["value"]) == [100, 0, 100, 0]
+    assert set(table["condition"]) == {"told"}

@@ -73,3 +73,8 @@ def test_a_pilot_plans_the_comparison_of_two_arms(db):
 def test_what_cannot_be_planned_is_refused(starter, options, message):
     with pytest.raises(InductDBError, match=message):
         store.plan(starter, **options)
+
+
+def test_people_see_as_large_a_share_of_the_rows_as_in_the_pilot(db):
+    store_study(db, study(0, 20, 12, 0.5, seen=0.5))
+    assert list(store.plan(db, "study", arguments=[12, 30])["trials"]) == [12, 30]

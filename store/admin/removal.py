@@ -163,7 +163,8 @@ def _meant(register: Register, id: str, factors: str | Sequence[str]) -> int:
         return person.number
     namesake, typed = register.pseudonym(id), several(factors)
     levels = register.hidden(namesake, dict(factor.partition("=")[::2] for factor in typed))
-    people = [p for p in register.namesakes(namesake) if levels.items() <= p.levels.items()]
+    possible = [person for person in register.namesakes(namesake) if person.could_have(levels)]
+    people = [person for person in possible if levels.items() <= person.levels.items()] or possible
     if not people:
         those = f" with {listing(typed)}" if typed else ""
         raise NotFoundError(f"{register.set_name} has no responses from {id!r}{those}.")

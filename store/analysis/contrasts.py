@@ -46,6 +46,8 @@ class Contrast:
         Without responses, each row's imported mean is one answer, whose participant is NaN.
         """
         rows = self.high.to_frame("high")
+        if not self.has_two_sides:
+            rows["one_sided"] = True
         rows["argument"] = rows.groupby([self.keys, "high"]).ngroup()
         pair = self.rows["pair"].factorize()[0]
         rows["pair"] = rows["argument"].mask((pair >= 0) & self.has_two_sides, len(rows) + pair)

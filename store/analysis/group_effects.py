@@ -118,7 +118,10 @@ def _levels(
 def _tests(results: Results, contrast: Contrast, answers: pd.DataFrame) -> Iterator[Figures]:
     leading, published = {"effect": contrast.name}, "citation" in results.entry.details
     if has_participants(answers):
-        yield leading | {"model": PEOPLE} | effect_in_people(answers)
+        figures = effect_in_people(answers)
+        if contrast.of_choices and (answers["option"] == 3).any():
+            figures |= _notes(figures, "a third option counts half for each of the others")
+        yield leading | {"model": PEOPLE} | figures
     elif len(answers):
         means = answers.set_index("position")["value"].reindex(contrast.rows.index)
         figures = over_arguments(

@@ -19,6 +19,9 @@ from inductdb.store.progress import progress
 
 OWN = [*"stimulus_set participant argument repeat trial rt value chose_1 high".split(), *COLUMNS]
 
+GIVING_WAY = ("condition", "effect", "property", "task")
+"""A factor that has one of these names keeps it."""
+
 
 @progress("Joining answers and scores")
 def long_table(db: Database, sets: Names, *, models: Names = ()) -> pd.DataFrame:
@@ -39,7 +42,7 @@ def long_table(db: Database, sets: Names, *, models: Names = ()) -> pd.DataFrame
                 f"{results.entry.pinned_name} has no responses. `inductdb export predictions` "
                 "writes a row for each stimulus."
             )
-    parts = [_answers(results) for results in everything]
+    parts = _comparable([_answers(results) for results in everything], everything)
     labels = sorted({label for results in everything for label in results.scores})
     names = model_columns(labels, {column for part in parts for column in part})
     joined = (
@@ -47,6 +50,24 @@ def long_table(db: Database, sets: Names, *, models: Names = ()) -> pd.DataFrame
         for part, results in zip(parts, everything, strict=True)
     )
     return pd.concat(joined, ignore_index=True).drop(columns="position")
+
+
+def _comparable(parts: list[pd.DataFrame], sets: list[Results]) -> list[pd.DataFrame]:
+    """Make `argument`, `pair` and `value` mean the same in every set's answers."""
+    if len(parts) == 1:
+        return parts
+    first_named: dict[int, str] = {}
+    scales = [{cell.scale for cell in results.cells.values() if cell.scale} for results in sets]
+    for part, results, own in zip(parts, sets, scales, strict=True):
+        name, keys = results.entry.name, part["position"].map(stimulus_keys(results.rows))
+        first_named = dict(zip(keys, f"{name} " + part["argument"], strict=True)) | first_named
+        part["argument"] = keys.map(first_named)
+        part["pair"] = f"{name} " + part["pair"].astype("str")
+        if len(own) == 1 < len(set().union(*scales)):
+            ((low, high),) = own
+            rated = part["chose_1"].isna() if "chose_1" in part else slice(None)
+            part.loc[rated, "value"] = 100 * (part["value"] - low) / (high - low)
+    return parts
 
 
 def model_columns(labels: list[str], taken: set[str]) -> dict[str, str]:
@@ -75,7 +96,9 @@ def _answers(results: Results) -> pd.DataFrame:
         answers["option"] = option.where(option > 0).astype("Int64")
         answers["chose_1"] = option.map({0: 0.5, 1: 1.0, 2: 0.0, 3: 0.0})
     factors = results.levels.loc[responses["cell"]].set_axis(responses.index)
-    factors = factors.rename(columns=factor_headers(factors, [*OWN, *stimuli]))
+    taken = [name for name in (*OWN, *stimuli) if name not in GIVING_WAY]
+    factors = factors.rename(columns=factor_headers(factors, taken))
+    stimuli = stimuli.rename(columns={n: f"{n} (stimulus)" for n in GIVING_WAY if n in factors})
     who = {"stimulus_set": results.entry.name}
     who |= {"participant": pd.array(list(map(shown, people)), "str").take(codes)}
     table = pd.concat([pd.DataFrame(who, responses.index), factors, answers], axis="columns")

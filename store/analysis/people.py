@@ -1,8 +1,8 @@
 """Whether people show an effect, with both participants and arguments as random.
 
 A table of answers here has `participant`, `argument`, `pair`, `high` and `value`, and to compare
-the levels of a factor, `level`. For choices between a high and a low argument, `high` is true
-throughout, and `value` is the share of the answer that went to the high one.
+the levels of a factor, `level`. Choices between a high and a low argument have a column
+`one_sided`. Their `high` is true, and `value` is the share of the answer that went to the high one.
 """
 
 import numpy as np
@@ -15,6 +15,9 @@ from inductdb.store.analysis.reml import Term, work
 from inductdb.store.analysis.statistics import Figures, varies
 from inductdb.store.arrays import Floats, Indices
 
+NO_NOISE = 1e-7
+"""As a share of the answers' variance."""
+
 
 class Untestable(Exception):
     """The message says why, as a note."""
@@ -24,13 +27,14 @@ class Design:
     """The mixed model for some answers. Its fixed effects are each level's middle and effect."""
 
     def __init__(self, answers: pd.DataFrame) -> None:
-        self.answers, self.notes = answers, list[str]()
-        self.two_groups = not answers["high"].all()
+        self.distinct = answers[["argument", "participant"]].nunique()
+        self.two_groups, self.notes = "one_sided" not in answers, list[str]()
+        self.answers = answers = _without_copies(answers.assign(level=answers.get("level", 0)))
         self.y = answers["value"].to_numpy(float)
         self.sides = np.column_stack([np.ones(len(answers)), answers["high"] - 0.5])
         if not self.two_groups:  # Each answer is then a difference by itself.
             self.y, self.sides = 2 * self.y - 1, self.sides[:, :1]
-        self.level, self.levels = answers.get("level", 0 * answers["high"]).factorize(sort=True)
+        self.level, self.levels = answers["level"].factorize(sort=True, use_na_sentinel=False)
         self.x = Term(self.level, self.sides).matrix().toarray()
         self.effects = np.eye(self.x.shape[1])[self.sides.shape[1] - 1 :: self.sides.shape[1]]
         """For each level, the contrast that is its effect."""
@@ -43,7 +47,10 @@ class Design:
             raise Untestable("the answers are too few, or all the same")
         terms = self._terms()
         if work(list(terms.values())) <= limits.MIXED_MODEL_WORK:
-            return mixed_model(self.y, self.x, terms)
+            fit = mixed_model(self.y, self.x, terms)
+            if fit.variances["residual"].item() < NO_NOISE * self.y.var():
+                raise Untestable("the answers have no noise to test against")
+            return fit
         self.notes.append("too large for a mixed model: errors are clustered both ways")
         crossed = (Term(self._codes(name), self.sides[:, :1]) for name in ("participant", "pair"))
         return clustered(self.y, self.x, *crossed)
@@ -61,7 +68,7 @@ class Design:
                 columns = self.sides if name == "participant" else self.sides[:, :1]
                 if term := self._term(codes, columns):
                     terms[label] = term
-                elif label == name != "pair":
+                elif label == name != "pair" and self.distinct[name] == codes.max() + 1:
                     self.notes.append(f"too few {name}s: it holds for these {name}s alone")
         return terms
 
@@ -85,13 +92,24 @@ class Design:
         return np.asarray(codes)
 
     def counts(self) -> Figures:
-        distinct = self.answers[["argument", "participant"]].nunique()
-        return {"n": distinct["argument"], "participants": distinct["participant"]}
+        return {"n": self.distinct["argument"], "participants": self.distinct["participant"]}
 
     def total_sd(self, fit: Fit) -> float:
         """Of one answer, by any participant to any argument of a group."""
         parts = (cov.diagonal() @ [1, 0.25][: len(cov)] for cov in fit.variances.values())
         return float(np.sqrt(sum(parts)))
+
+
+def _without_copies(answers: pd.DataFrame) -> pd.DataFrame:
+    """If each person gave one answer throughout a group, it counts once. So does an argument's."""
+    for unit, others in (("participant", ["argument", "pair"]), ("argument", ["participant"])):
+        cell = [unit, "level", "high"]
+        once = answers.drop_duplicates(cell)
+        if 2 * len(once) <= len(answers) and len(once) == len(
+            answers.drop_duplicates([*cell, "value"])
+        ):
+            return once.assign(**dict.fromkeys(others, 0))
+    return answers
 
 
 def effect_in_people(answers: pd.DataFrame) -> Figures:

@@ -34,6 +34,8 @@ class Study:
     levels_between: bool = False
     effect: str | None = None
     piloted_arguments: tuple[int, ...] = ()
+    seen: float = 1
+    """The share that a person answers, of the rows that the design would let them."""
 
     @classmethod
     def stated(cls, given: dict[str, float], between: bool, choices: bool) -> "Study":
@@ -52,10 +54,10 @@ class Study:
     def having(self, figures: dict[str, Any]) -> "Study":
         return replace(self, **figures)
 
-    def rows_for_one(self, arguments: int) -> int:
+    def rows_for_one(self, arguments: float) -> int:
         """How many rows a person answers who sees all that they may."""
         groups = 1 if self.between or self.choices else 2
-        return arguments * groups * (1 if self.levels_between else self.levels)
+        return round(arguments * groups * (1 if self.levels_between else self.levels))
 
     def spread(self) -> Spread:
         groups = 1 if self.choices else 2
@@ -106,7 +108,8 @@ def _estimated(answers: pd.DataFrame, effect: str) -> Study:
     if design.notes:
         raise Untestable(design.notes[0].partition(":")[0])
     test = fit.t_test(design.effects[0] - design.effects[1] if compares else design.effects[0])
-    each = answers.groupby("participant")[["high", "level"] if compares else ["high"]].nunique()
+    cells = ["high", "level"] if compares else ["high"]
+    each = answers.groupby("participant")[cells].nunique()
     between = design.two_groups and bool((each["high"] == 1).mean() > 0.5)
     levels_between = compares and bool((each["level"] == 1).mean() > 0.5)
     # What is the same in both levels drops out of their difference.
@@ -126,6 +129,9 @@ def _estimated(answers: pd.DataFrame, effect: str) -> Study:
         effect=effect,
         piloted_arguments=(max(2, answers.groupby("high")["argument"].nunique().min()),),
     )
+    answered = answers.drop_duplicates(list(answers.filter(["participant", "argument", "level"])))
+    offered = study.rows_for_one(answered.groupby(cells)["argument"].nunique().mean())
+    study = replace(study, seen=min(1, answered.groupby("participant").size().median() / offered))
     log.info(
         "%s in the pilot: difference %.3g, 95%% CI [%.3g, %.3g]. SDs: participant %.3g, "
         "slope %.3g, argument %.3g, noise %.3g.",

@@ -45,8 +45,8 @@ def plan(
     the comparison of two levels of a pilot's factor.
 
     Returns a row for each `effect` and number of `arguments` in a group, with the `participants`
-    and their `power`. Each answers all rows, or `trials` of them. Give `participants` to have the
-    power of that many.
+    and their `power`. Each answers as large a share of the rows as in the pilot, or all, or
+    `trials` of them. Give `participants` to have the power of that many.
     """
     counts = [int(n) for n in np.atleast_1d(arguments)]
     stated = {
@@ -58,6 +58,8 @@ def plan(
     }
     given = {name: value for name, value in stated.items() if value is not None}
     _check(given, counts, trials, participants, power, alpha)
+    if pilot and choices:
+        raise InputError("A pilot's own rows say whether they are choices. Leave --choices out.")
     if pilot:
         studies = list(piloted(Results(db, catalogue.find(db, "set", pilot)), by, between))
     elif by:
@@ -102,7 +104,7 @@ def _row(
     alpha: float,
 ) -> Figures:
     spread, rows = study.spread(), study.rows_for_one(arguments)
-    trials = min(trials or rows, rows)
+    trials = min(trials or max(2, round(study.seen * rows)), rows)
     sizes = np.arange(FEWEST_PEOPLE, MOST_PEOPLE + 1, spread.participant_groups, dtype=float)
     people = np.array([participants], float) if participants else sizes
     powers = power_of(study.difference, spread, arguments, trials, people, alpha)

@@ -64,7 +64,8 @@ class Deviance:
     def __init__(self, y: Floats, x: Floats, terms: list[Term]) -> None:
         self.terms, self.free = terms, len(y) - x.shape[1]
         absorbed = terms[0].matrix()
-        rest = sparse.hstack([*(t.matrix() for t in terms[1:]), np.column_stack([x, y])], "csr")
+        fixed = sparse.csr_array(np.column_stack([x, y]))
+        rest = sparse.hstack([*(term.matrix() for term in terms[1:]), fixed], "csr")
         self.gram = (rest.T @ rest).toarray()
         self.crossed = (absorbed.T @ rest).toarray().reshape(-1, terms[0].width, rest.shape[1])
         self.own = (absorbed.T @ terms[0].columns).reshape(-1, terms[0].width, terms[0].width)

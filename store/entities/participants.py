@@ -97,6 +97,12 @@ class Register:
             table = pd.DataFrame(rows.values(), columns=["participant", "namesake", "levels"])
             copy_frame(self.db, NAMESAKES, table.assign(set_name=self.set_name))
 
+    def forget_unused(self) -> None:
+        """Drop those whose answers have all gone to others."""
+        known = self.db.column(KNOWN, {"set": self.set_name})
+        ours = delete(NAMESAKES).filter_by(set_name=self.set_name)
+        self.db.execute(ours.where(~among(NAMESAKES.c.participant, known)))
+
 
 def differing(people: Sequence[Person]) -> list[str]:
     """The factors that tell some namesakes apart."""

@@ -29,6 +29,12 @@ UPDATE store.set_responses r SET cell = n.cell, rt = n.rt, trial = n.trial FROM 
 WHERE r.entry_id = %s
     AND (r.position, r.participant, r.repeat) = (n.position, n.participant, n.repeat)
 """
+MOVE = """
+UPDATE store.set_responses r SET participant = m.new_who, repeat = m.new_n
+FROM unnest(%s::int[], %s::int[], %s::bigint[], %s::int[], %s::bigint[], %s::int[])
+    AS m (entry, place, who, n, new_who, new_n)
+WHERE (r.entry_id, r.position, r.participant, r.repeat) = (m.entry, m.place, m.who, m.n)
+"""
 RATERS = """
 SELECT participant, cell, max(value) AS top, min(value) AS bottom, count(*) AS answers
 FROM store.set_responses r
@@ -72,3 +78,10 @@ def raters(db: Database, versions: Sequence[Entry]) -> pd.DataFrame:
 
 def answer_count(db: Database, entry: Entry) -> int:
     return int(db.value(select(func.count()).where(SET_RESPONSES.c.entry_id == entry.id)))
+
+
+def move_responses(db: Database, answers: pd.DataFrame) -> None:
+    """Give stored answers their `new participant` and `new repeat`. All else of them stays."""
+    names = ["entry", "position", "participant", "repeat", "new participant", "new repeat"]
+    with joining_many_rows(db):
+        db.execute(MOVE, [answers[name].tolist() for name in names])

@@ -1,5 +1,6 @@
 """Human responses, by participant."""
 
+import csv
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -72,7 +73,7 @@ def import_responses(
         stimulus,
         value,
         exclude,
-        options=options.split(",") if options and isinstance(options, str) else options,
+        options=_codes(options) if options and isinstance(options, str) else options,
         graded=graded,
         scale=scale,
         missing=[str(code) for code in np.atleast_1d(np.array(missing, object))],
@@ -111,11 +112,17 @@ def import_responses(
     marks = [mark for _, changed in added for mark in changed]
     summary = _summary(versions, matches, new, marks)
     summary.stored["stored responses with new details"] = arrivals.annotated
-    summary.changed |= bool(arrivals.annotated)
+    summary.stored["stored responses moved to another person"] = arrivals.moved
+    summary.changed |= bool(arrivals.annotated or arrivals.moved)
     summary.notes += arrivals.notes
     if still_out:
         summary.notes.append("A false in this file lifts no exclusion, unless --exclude names it.")
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)
+
+
+def _codes(typed: str) -> list[str]:
+    """One that has a comma is in double quotes."""
+    return next(csv.reader([typed], skipinitialspace=True))
 
 
 def _summary(
@@ -128,6 +135,8 @@ def _summary(
         "excluded responses": len(new) - len(included),
         "changed exclusions": len(marks),
     }
+    if repeated := int((included["repeat"] > 0).sum()):
+        notes.append(f"{repeated:,} are a person's further answers to the same stimulus.")
     if lifted := marks.count(False):
         notes.append(
             f"{lifted:,} responses are no longer excluded, as the file says false for them."

@@ -10,13 +10,14 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities.cells import Cell, cells_of, intern_cells, levels_of, scales_of
 from inductdb.store.entities.participants import Register
 from inductdb.store.entities.removed import barred
-from inductdb.store.entities.responses import answer_count, raters, stored_responses
+from inductdb.store.entities.responses import answer_count, move_responses, raters, stored_responses
 from inductdb.store.entities.sets import MARK_COLUMN
 from inductdb.store.errors import InputError, listing
 from inductdb.store.importers.answers import factors, identity, repeats, scales
 from inductdb.store.importers.answers.annotating import annotate
 from inductdb.store.importers.answers.files import ResponseFile
 from inductdb.store.importers.answers.layout import Layout
+from inductdb.store.importers.answers.regrouping import regrouped
 from inductdb.store.importers.matching import Match, Versions
 
 
@@ -30,6 +31,11 @@ class Arrivals:
     layout: Layout
     left_out: Counter[str]
     notes: list[str] = field(default_factory=list)
+    given: pd.DataFrame = field(init=False)
+    levels: pd.DataFrame = field(init=False)
+    stored: pd.DataFrame = field(init=False)
+    """What the people with the given ids have answered already."""
+    moved: int = 0
 
     def __post_init__(self) -> None:
         self.name = self.versions.named.entry.name
@@ -38,6 +44,7 @@ class Arrivals:
         self._read()
         self._identify()
         self._number()
+        self._regroup()
         self._give_cells()
         self.annotated = annotate(self.db, self.name, self.given, self.stored, self.layout.relabel)
         raters = self._raters() if self.annotated else self.raters
@@ -99,7 +106,9 @@ class Arrivals:
             varies = "between" if name in between else "within"
             self.notes.append(
                 f"Factor {name}, {varies} people: {listing(sorted(level.dropna().unique()))}."
+                + (f" {level.isna().sum():,} answers have no level." if level.hasnans else "")
             )
+        self.notes += dict.fromkeys(note for file in self.files for note in file.notes)
         if (given["rest"] != "").any():
             self.notes.append(
                 "With no column of participants, each wide row, or each log, is one person."
@@ -130,8 +139,24 @@ class Arrivals:
         given["new"] = True
         if len(stored):
             given["new"] = ~given.set_index(key).index.isin(stored.set_index(key).index)
-        labelled = layout.factors or (given["rest"] != "").any()
-        if len(stored) and labelled and not (layout.within or layout.between):
+
+    def _regroup(self) -> None:
+        """No stored answer comes again as new because its person is now taken for another."""
+        given, layout = self.given, self.layout
+        if self.stored.empty or not (layout.factors or (given["rest"] != "").any()):
+            return
+        stated = layout.within or layout.between
+        if stated or layout.relabel:
+            theirs = levels_of(cells_of(self.db, self.name)).loc[self.stored["cell"]]
+            if len(moving := regrouped(given, self.levels, self.stored, theirs)):
+                move_responses(self.db, moving)
+                self.register.forget_unused()
+                self.moved = len(moving.drop_duplicates([*repeats.SAME, "repeat"]))
+                people = dict(zip(given["participant"], given["namesake"], strict=True))
+                self.stored = self._stored(self.register.with_ids_of(people) | people)
+                self._number()
+        if not stated:
+            stored = self.stored.drop_duplicates([*repeats.SAME, "repeat"])
             repeats.refuse_twins(given, stored, answer_count(self.db, self.versions.named.entry))
 
     def _give_cells(self) -> None:

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from inductdb.store.arrays import Floats
+from inductdb.store.arrays import Floats, Indices
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.table import Table, header_key
 from inductdb.store.importers.answers.layout import VALUES, Layout
-from inductdb.store.importers.answers.values import code, unlisted
+from inductdb.store.importers.answers.values import Cells, code, unlisted
 from inductdb.store.importers.set_index import SetIndex
 
 PSYCHOPY_VALUE = re.compile(r"(.+)\.(response|rating|keys)", re.IGNORECASE)
@@ -53,6 +53,19 @@ def _codes(table: Table, column: int) -> list[str]:
 
 def _overlap(table: Table, columns: list[int]) -> bool:
     return bool(np.any(sum(~table.is_missing(column) for column in columns) > 1))
+
+
+def refuse_two_questions(cells: Cells, positions: Indices, layout: Layout) -> None:
+    """Raise if one person answered a stimulus in two columns, such as a practice one."""
+    table = cells.table
+    if len(np.unique(cells.columns)) > 1:
+        people = table.text(layout.participant_column(table)).to_numpy()[cells.rows]
+        if pd.Series(cells.columns).groupby([people, positions]).nunique().max() > 1:
+            headers = listing(table.headers[column] for column in np.unique(cells.columns))
+            raise InputError(
+                f"In {table.source}, one stimulus has answers in several of {headers}. Name the "
+                "column with --value, or leave rows out with --where."
+            )
 
 
 def question_columns(table: Table, index: SetIndex) -> dict[int, int]:
@@ -111,6 +124,9 @@ def measures(table: Table, column: int) -> Floats | None:
     """A column's numbers. Nobody asked for it, so one that has none to give is only left out."""
     if table.text(column).str.startswith("[").any():
         table = table.with_cells(column, table.mapped(column, unlisted))
+    if table.text(column).str.contains(r"^[a-zA-Z]").any():
+        words = table.mapped(column, lambda cell: "" if cell.replace(" ", "").isalpha() else cell)
+        table = table.with_cells(column, words)  # Such as "timeout".
     try:
         numbers = table.numbers(column)
     except InputError:

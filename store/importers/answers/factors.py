@@ -18,9 +18,12 @@ from inductdb.store.language.names import fold, several, tidy
 PERSONAL = re.compile(
     "|".join(map(header_key, PARTICIPANTS))
     + r"|ip(address)?|.*email.*|recipient.*|(first|last|full|sur)?name|.*(latitude|longitude)"
-    + r"|(session|assignment)id|(tele)?phone(number)?"
+    + r"|.*(session|assignment)id|(tele)?phone(number)?"
+    + r"|prolific|m(turk)?id|external(data)?reference"
 )
 ADDRESS = r"\S+@\S+\.\w+|(\d{1,3}\.){3}\d{1,3}"
+PLATFORM_ID = r"[0-9a-f]{24}|A(?=.*\d)[0-9A-Z]{11,20}|R_\w{15}"
+"""Prolific's, MTurk's and Qualtrics'."""
 ARM = re.compile(
     r"(arm|study|experiment|exp|cohort|sample|site|lab|batch|file)(id|name|number|no)?"
 )
@@ -77,7 +80,8 @@ def read_levels(file: ResponseFile, answers: pd.DataFrame) -> pd.DataFrame:
         column = table.require(name, fix=f"Check --factor, or give a level: --factor {name}=VALUE.")
         table.check_length(column, limits.NAME_LENGTH)
         cells = table.mapped(column, _level)
-        if column == file.layout.participant_column(table) or _is_personal(cells):
+        personal = _is_personal(cells, answers["typed"].nunique())
+        if personal or column == file.layout.participant_column(table):
             raise InputError(f"In {table.source}, {name} identifies people, so it is no factor.")
         levels[name] = cells.array.take(answers["row"].to_numpy())
         file.used.add(column)
@@ -90,8 +94,11 @@ def _level(cell: str) -> str:
     return "" if missing else re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(cell))
 
 
-def _is_personal(cells: pd.Series) -> bool:
-    return bool(pd.Series(cells.unique(), dtype="str").str.fullmatch(ADDRESS).any())
+def _is_personal(cells: pd.Series, people: int) -> bool:
+    """A platform gives ids to studies too, but each of those has several people."""
+    levels = pd.Series(cells.unique(), dtype="str")
+    ids = levels.str.fullmatch(PLATFORM_ID).sum()
+    return bool(levels.str.fullmatch(ADDRESS).any() or ids > max(1, people / 2))
 
 
 def in_stored_spelling(levels: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
@@ -154,7 +161,10 @@ def refuse_hidden_factor(
         else:
             shared = person.groupby(level).nunique().max() > 1
             explained = not answer.assign(level=level).duplicated().any()
-            split = numbered & parted & shared & explained
+            # Despite a stray repeat, an arm shows in that an id's rows change level only once.
+            changes = (level != level.groupby(person).shift()).groupby(person).sum()
+            in_blocks = changes.max() <= level.nunique() and parted.sum() > 0.75 * twice.sum()
+            split = numbered & parted & shared & (explained or in_blocks)
         if split.any():
             first = given.loc[split.idxmax()]
             raise InputError(

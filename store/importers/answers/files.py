@@ -16,7 +16,7 @@ from inductdb.store.formats.numbers import UNANSWERED
 from inductdb.store.formats.table import Table
 from inductdb.store.importers.answers import columns, values
 from inductdb.store.importers.answers.jspsych import is_jspsych
-from inductdb.store.importers.answers.layout import VALUES, Layout
+from inductdb.store.importers.answers.layout import PARTICIPANTS, VALUES, Layout
 from inductdb.store.importers.answers.values import Cells, code
 from inductdb.store.importers.set_index import SetIndex
 
@@ -37,6 +37,7 @@ class ResponseFile:
     left_out: Counter[str] = field(default_factory=Counter)
     used: set[int] = field(default_factory=set)
     wide: bool = False
+    notes: list[str] = field(default_factory=list)
 
     def read(self) -> pd.DataFrame:
         """A row for each answer, with its `row` in `table`, in the order of the file.
@@ -85,6 +86,7 @@ class ResponseFile:
         table.refuse(positions[~blank] < 0, stimulus, problem)
         answer_columns = columns.value_columns(table, self.layout)
         cells = values.answered(Cells.of(table, answer_columns), self.layout)
+        columns.refuse_two_questions(cells, positions[~blank][cells.rows], self.layout)
         times = columns.time_columns(table, answer_columns)
         answers = self._answers(cells, positions[~blank][cells.rows], times)
         self.used |= {stimulus, *answer_columns}
@@ -164,6 +166,8 @@ class ResponseFile:
         if (column := self.layout.participant_column(table)) is None:
             return self._nameless(answers)
         self.used.add(column)
+        if not self.layout.participant and sum(table.find(n) is not None for n in PARTICIPANTS) > 1:
+            self.notes.append(f"People are known by {table.headers[column]} (see --participant).")
         ids = table.text(column)
         no_id = table.is_missing(column) | table.mapped(column, _real_id).eq("")
         problem = "the participant is missing. Give the row an id, or leave it out with --where"

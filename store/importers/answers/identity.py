@@ -61,28 +61,35 @@ def between_people(
             continue
         of_person = level.groupby([person, given["file"]], sort=False)
         several = of_person.transform("min") < of_person.transform("max")
-        if (
-            several.any()
-            and key not in stated
-            and not _restarts(given[several], person, level, key)
-        ):
-            continue
+        if several.any() and key not in stated:
+            answers = given.assign(person=person, level=level)[several & ~given["unique id"]]
+            if not _restarts(answers, name):
+                continue
         between.append(name)
         person = person.groupby([person, _filled(level, given)], dropna=False, sort=False).ngroup()
     return between
 
 
-def _restarts(answers: pd.DataFrame, person: pd.Series, level: pd.Series, key: str) -> bool:
+def _restarts(answers: pd.DataFrame, factor: str) -> bool:
     """Whether ids that one file has under several levels are those of several people."""
-    answers = answers.assign(person=person, level=level)[~answers["unique id"]]
-    if ARM.fullmatch(key) or answers["wide"].any():
+    if answers.empty or ARM.fullmatch(header_key(factor)) or answers["wide"].any():
         return not answers.empty
-    once = answers.drop_duplicates(["file", "person", "stimulus", "level"])
-    trials = answers[answers["trial"] != NO_TRIAL].drop_duplicates(
-        ["file", "person", "trial", "level"]
-    )
-    runs_on = len(trials) and not trials.duplicated(["file", "person", "trial"]).any()
-    return bool(once.duplicated(["file", "person", "stimulus"]).any() and not runs_on)
+    id = ["file", "person"]
+    trials = answers[answers["trial"] != NO_TRIAL].drop_duplicates([*id, "trial", "level"])
+    if len(trials) and not trials.duplicated([*id, "trial"]).any():
+        return False
+    if answers.drop_duplicates([*id, "stimulus", "level"]).duplicated([*id, "stimulus"]).any():
+        return True
+    level_after_level = answers["level"].diff().ne(0).groupby(answers["file"]).sum().max()
+    if level_after_level <= answers["level"].nunique() and (
+        answers.groupby("file")["person"].nunique().max() > 1
+    ):
+        raise InputError(
+            f"In {answers['source'].iloc[0]}, the same ids come again under each {factor!r}, with "
+            f"other stimuli. If they are other people, add --between '{factor}'. If they are the "
+            f"same, add --within '{factor}'."
+        )
+    return False
 
 
 def _filled(level: pd.Series, given: pd.DataFrame) -> pd.Series:
@@ -90,7 +97,11 @@ def _filled(level: pd.Series, given: pd.DataFrame) -> pd.Series:
     if not level.hasnans:
         return level
     person = [given["file"], given["namesake"], given["rest"], given["row"] * given["wide"]]
-    return level.groupby(person).ffill().groupby(person).bfill()
+    filled = level.groupby(person).ffill().groupby(person).bfill()
+    # Unless it would have them answer twice.
+    answer = [*person, filled, given["stimulus"]]
+    twice = level.notna().groupby(answer).transform("max").eq(True) & level.isna()
+    return level.where(twice.groupby(person).transform("max"), filled)
 
 
 def candidates(

@@ -87,7 +87,8 @@ def _compared(
         raise InputError(
             f"{row['source']}: participant {row['typed']!r} already has another answer to "
             f"{index.ids[row['position']]!r}. If this is another person or session, import each "
-            "file, the stored ones too, with a --factor that tells them apart. If they answered "
+            "file, the stored ones too, with a --factor that tells them apart. If one id was "
+            "taken for one person and is several, add --relabel. If they answered "
             "twice, put both rows in one file. To correct an answer, first run "
             "`inductdb remove participant --allow-return`."
         )

@@ -19,7 +19,7 @@ from inductdb.store.formats.numbers import (
     parse_numbers,
 )
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.answers.jspsych import counts_from_zero
+from inductdb.store.importers.answers.jspsych import counts_from_zero, is_jspsych
 from inductdb.store.importers.answers.layout import Layout
 from inductdb.store.importers.answers.qualtrics import is_qualtrics
 from inductdb.store.language.arguments import as_text
@@ -95,10 +95,8 @@ def choices(cells: Cells, offered: Indices, layout: Layout) -> Floats:
     if layout.options:
         chosen = cells.spread(codes.map({code(c): n for n, c in enumerate(layout.options, 1)}))
     else:
-        buttons = np.zeros(len(cells.rows), bool)
-        for column in np.unique(cells.columns):
-            buttons |= (cells.columns == column) & counts_from_zero(cells.table, column)[cells.rows]
-        chosen = np.where(buttons, *(cells.spread(codes.map(c)) for c in (BUTTONS, OPTIONS)))
+        either = (cells.spread(codes.map(known)) for known in (BUTTONS, OPTIONS))
+        chosen = np.where(_from_zero(cells), *either)
     problem = (
         "{} is not an option of this choice. List the options' codes in order with --options, "
         "or the ends of a graded scale with --graded"
@@ -106,6 +104,15 @@ def choices(cells: Cells, offered: Indices, layout: Layout) -> Floats:
     chosen = chosen.astype(float)
     cells.refuse(~(chosen <= offered) & ~cells.spread(codes == str(UNANSWERED)), problem)
     return np.asarray(chosen)
+
+
+def _from_zero(cells: Cells) -> Mask:
+    """The cells that hold the place of a button, of which jsPsych calls the first 0."""
+    found = np.zeros(len(cells.rows), bool)
+    if is_jspsych(cells.table) or "buttonpressed" in cells.table.keys:
+        for column in np.unique(cells.columns):
+            found |= (cells.columns == column) & counts_from_zero(cells.table, column)[cells.rows]
+    return found
 
 
 def label_scale(cells: Cells, layout: Layout) -> Scale | None:
@@ -128,11 +135,14 @@ def labelled_ratings(cells: Cells, labels: Sequence[str], scale: Scale) -> Float
 def ratings(cells: Cells, low: Floats, high: Floats, layout: Layout) -> Floats:
     """Numbers, with NaN for no answer. `low` and `high` are NaN where no scale is stated."""
     values = _numbers(cells)
+    values[np.isin(values, pd.to_numeric(pd.Series(layout.missing), errors="coerce"))] = np.nan
+    unanswered, buttons = values == UNANSWERED, _from_zero(cells) & ~np.isnan(low)
+    values[buttons] += low[buttons]
     outside = (values < low) | (values > high)
-    codes = pd.to_numeric(pd.Series(layout.missing), errors="coerce")
-    values[np.isin(values, codes) | (outside & (values == UNANSWERED))] = np.nan
+    values[outside & unanswered] = np.nan
     if (wrong := outside & ~np.isnan(values)).any():
         ends = f"from {low[wrong][0]:g} to {high[wrong][0]:g}"
+        ends += ", whose first button jsPsych saves as 0" if buttons[wrong][0] else ""
         cells.refuse(wrong, f"{{}} is outside the scale {ends}. If it is no answer, use --missing")
     return values
 
