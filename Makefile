@@ -16,7 +16,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/typing/inductdb
-	for folder in store workers cli; do ln -sfn ../../../$$folder build/typing/inductdb/; done
+	for folder in store workers cli web; do ln -sfn ../../../$$folder build/typing/inductdb/; done
 	ln -sfn ../../../alembic build/typing/inductdb/migrations
 	$(BIN)/mypy
 	PYTHONPATH=build/typing $(BIN)/lint-imports --no-logo --cache-dir build/imports

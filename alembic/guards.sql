@@ -41,12 +41,25 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM store.entries WHERE id = entry
 $$;
 
+-- Whoever owns a set has charge of the answers that a study collects for it.
+CREATE OR REPLACE FUNCTION store.runs_study(study text) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT store.acts_for(store.name_owner('study', study)) OR EXISTS (
+        SELECT FROM store.studies, unnest(sets) one
+        WHERE name = study AND store.acts_for(store.name_owner('set', one))
+    )
+$$;
+
 -- guard(keys, condition, message): each distinct value of the keys must meet the condition.
 CREATE OR REPLACE FUNCTION store.guard() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE refused boolean;
 BEGIN
-    IF store.is_admin() THEN RETURN NULL; END IF;
+    -- Inside a function of `collector.sql`, the current user is the store's owner.
+    IF pg_has_role((SELECT relowner FROM pg_class WHERE oid = TG_RELID), 'USAGE')
+        OR store.is_admin()
+    THEN RETURN NULL;
+    END IF;
     EXECUTE format(
         'SELECT EXISTS (SELECT FROM (SELECT DISTINCT %s FROM changed OFFSET 0) c'
         ' WHERE (%s) IS NOT TRUE)', TG_ARGV[0], TG_ARGV[1]
@@ -78,6 +91,21 @@ BEGIN
             ' WHERE id = c.imported_id))', yours),
         ('removed_participants cells namesakes', '{INSERT,DELETE}', 'set_name',
             'store.acts_for(store.name_owner(''set'', c.set_name))', yours),
+        -- The collector writes to a study's sets, so they must be its maker's own.
+        ('studies', '{INSERT}', 'name, sets',
+            'store.acts_for(store.name_owner(''study'', c.name)) AND NOT EXISTS ('
+            'SELECT FROM unnest(c.sets) one'
+            ' WHERE store.acts_for(store.name_owner(''set'', one)) IS NOT TRUE)', yours),
+        ('study_rows', '{INSERT}', 'study, entry_id',
+            'store.acts_for(store.name_owner(''study'', c.study)) AND store.owns_entry(c.entry_id)',
+            yours),
+        ('studies', '{UPDATE,DELETE}', 'name',
+            'store.acts_for(store.name_owner(''study'', c.name))', yours),
+        ('study_keys study_lists', '{INSERT,DELETE}', 'study',
+            'store.acts_for(store.name_owner(''study'', c.study))', yours),
+        ('study_rows', '{DELETE}', 'study',
+            'store.acts_for(store.name_owner(''study'', c.study))', yours),
+        ('sessions', '{UPDATE,DELETE}', 'study', 'store.runs_study(c.study)', yours),
         ('set_labels', '{DELETE}', 'entry_id', 'store.owns_entry(c.entry_id)', yours),
         ('chosen_defaults', '{DELETE}', 'kind, name', 'store.name_owner(c.kind, c.name) IS NULL',
             'only an admin can change a default'),
@@ -160,15 +188,18 @@ FOR EACH ROW EXECUTE FUNCTION store.guard_batch();
 ALTER TABLE store.pseudonym_keys ENABLE ROW LEVEL SECURITY;
 CREATE POLICY owners ON store.pseudonym_keys
 USING (store.acts_for(store.name_owner('set', set_name)));
+ALTER TABLE store.study_keys ENABLE ROW LEVEL SECURITY;
+CREATE POLICY owners ON store.study_keys USING (store.runs_study(study));
 
--- A member is also a reader, and an admin is all three.
+-- A member is also a reader and a collector, and an admin is all of them.
 GRANT USAGE ON SCHEMA store, public TO inductdb_reader, inductdb_worker;
 
 GRANT SELECT ON ALL TABLES IN SCHEMA store TO inductdb_reader;
-REVOKE SELECT ON store.pseudonym_keys FROM inductdb_reader;
+REVOKE SELECT ON store.pseudonym_keys, store.study_keys FROM inductdb_reader;
 GRANT SELECT ON public.stimuli, public.scores, public.score_history, public.options, public.choices,
     public.choice_history, public.responses, public.response_history, public.item_features,
-    public.categories, public.aliases, public.replies, public.participants, public.response_scores
+    public.categories, public.aliases, public.replies, public.participants, public.response_scores,
+    public.study_sessions
 TO inductdb_reader;
 
 GRANT SELECT ON store.alembic_version, store.entries, store.newest, store.defaults, store.matrices,
@@ -205,9 +236,11 @@ ON store.batches TO inductdb_member;
 GRANT INSERT (entry_id, name, digest), DELETE ON store.imported_models TO inductdb_member;
 GRANT INSERT, DELETE ON store.memberships, store.sets, store.set_rows, store.set_responses,
     store.imported_scores, store.removed_participants, store.job_batches, store.set_labels,
-    store.cells, store.namesakes
+    store.cells, store.namesakes, store.studies, store.study_rows, store.study_lists
 TO inductdb_member;
-GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys TO inductdb_member;
+GRANT SELECT, INSERT, DELETE ON store.pseudonym_keys, store.study_keys TO inductdb_member;
+GRANT UPDATE (state, target, timeout, ending) ON store.studies TO inductdb_member;
+GRANT UPDATE (excluded), DELETE ON store.sessions TO inductdb_member;
 GRANT DELETE ON store.entries, store.spaces, store.item_forms, store.matrices, store.vectors,
     store.feature_embeddings, store.predictions, store.choice_predictions, store.entry_sources,
     store.chosen_defaults

@@ -6,7 +6,8 @@
 CREATE OR REPLACE FUNCTION store.set_login(who text, new_role text, password_hash text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    ours CONSTANT text[] := '{inductdb_reader,inductdb_member,inductdb_worker,inductdb_admin}';
+    ours CONSTANT text[] :=
+        '{inductdb_reader,inductdb_member,inductdb_worker,inductdb_collector,inductdb_admin}';
     login CONSTANT oid := (SELECT oid FROM pg_roles WHERE rolname = who);
     held record;
 BEGIN

@@ -14,7 +14,7 @@ BEGIN
     GRANT CREATE ON SCHEMA public TO inductdb_admin;
     FOR statement IN
         SELECT format('ALTER SCHEMA %I', nspname) FROM pg_namespace
-        WHERE nspname IN ('store', 'pgmq') AND pg_has_role(nspowner, 'USAGE')
+        WHERE nspname IN ('store', 'pgmq', 'collector') AND pg_has_role(nspowner, 'USAGE')
             AND nspowner <> 'inductdb_admin'::regrole
         UNION ALL
         SELECT format('ALTER TABLE %s', oid::regclass) FROM pg_class
@@ -26,8 +26,8 @@ BEGIN
             )
         UNION ALL
         SELECT format('ALTER FUNCTION %s', oid::regprocedure) FROM pg_proc
-        WHERE pronamespace = 'store'::regnamespace AND NOT prosecdef
-            AND proowner <> 'inductdb_admin'::regrole
+        WHERE pronamespace IN ('store'::regnamespace, 'collector'::regnamespace)
+            AND proname <> 'set_login' AND proowner <> 'inductdb_admin'::regrole
     LOOP
         EXECUTE statement || ' OWNER TO inductdb_admin';
     END LOOP;

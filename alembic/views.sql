@@ -245,10 +245,51 @@ SELECT h.stimulus_set, h.position, h.id, h.participant, h.repeat, h.factors, h.r
     s.model, s.score
 FROM public.responses h JOIN store.row_scores s USING (stimulus_set, position) WHERE s.current;
 
+CREATE OR REPLACE VIEW store.session_states AS
+SELECT s.*, t.checks, t.allowed_failures, t.sets, CASE
+    WHEN finished THEN 'finished'
+    WHEN seen_at <= now() - timeout THEN 'timed out'
+    WHEN gone OR state = 'closed' THEN 'left'
+    ELSE 'active'
+END AS status
+FROM store.sessions s JOIN store.studies t ON name = study;
+
+CREATE OR REPLACE VIEW public.study_sessions AS
+SELECT study, 'p' || lpad(to_hex(participant), 16, '0') AS participant, factors ->> 'arm' AS arm,
+    status, a.answers, cardinality(dealt) - checks AS trials, started_at,
+    extract(epoch FROM seen_at - started_at)::float8 / 60 AS minutes, a.median_rt, failed_checks,
+    nullif(concat_ws(', ',
+        CASE WHEN failed_checks > 0 THEN 'failed check' END,
+        CASE WHEN a.answers >= 3 AND a.median_rt < 1000 THEN 'fast' END,
+        CASE WHEN a.identical THEN 'identical' END
+    ), '') AS flags,
+    coalesce(a.excluded, s.excluded) AS excluded
+FROM store.session_states s
+LEFT JOIN LATERAL (
+    SELECT count(*)::int AS answers, bool_and(excluded) AS excluded,
+        percentile_cont(0.5) WITHIN GROUP (ORDER BY rt) AS median_rt,
+        count(rating) >= 5 AND min(rating) = max(rating)
+            OR count(place) >= 8 AND min(place) = max(place) AS identical
+    FROM unnest(answered) n CROSS JOIN LATERAL (
+        SELECT h.excluded, h.rt, CASE WHEN h.option = 0 THEN h.value END AS rating,
+            CASE WHEN h.option > 0 THEN (  -- Where on the screen the chosen option was.
+                SELECT strpos(c.factors ->> 'option_order', chr(64 + h.option)) FROM store.cells c
+                JOIN store.entries e ON e.name = c.set_name WHERE (e.id, c.id) = (h.entry_id, h.cell)
+            ) END AS place
+        FROM store.study_rows r JOIN store.set_responses h USING (entry_id, position)
+        WHERE (r.study, r.number, h.participant, h.repeat) = (s.study, n, s.participant, 0) OFFSET 0
+    ) given
+) a ON true;
+
 CREATE OR REPLACE VIEW public.participants AS
 SELECT e.name AS stimulus_set, 'p' || lpad(to_hex(p.participant), 16, '0') AS participant,
     coalesce(f.factors, '{}') AS factors, p.excluded,
-    CASE WHEN p.excluded THEN 'all of their answers are marked as excluded' END AS reason, p.answers
+    CASE
+        WHEN p.excluded AND p.participant IN (
+            SELECT participant FROM store.session_states WHERE failed_checks > allowed_failures
+        ) THEN 'failed an attention check'
+        WHEN p.excluded THEN 'all of their answers are marked as excluded'
+    END AS reason, p.answers
 FROM store.set_versions e
 CROSS JOIN LATERAL (
     SELECT participant, bool_and(excluded) AS excluded, count(*) AS answers,
@@ -304,6 +345,8 @@ COMMENT ON VIEW public.response_scores IS
     'One row for each response and model, and in a choice for each option, where response is 1 or 0.';
 COMMENT ON VIEW public.participants IS
     'One row for each participant of a set, with the factors that are the same in all their answers.';
+COMMENT ON VIEW public.study_sessions IS
+    'One row for each person who started a study: their arm, how far they got, and their flags.';
 COMMENT ON VIEW public.item_features IS
     'One row for each space, item and feature. A verifier''s value is a probability.';
 COMMENT ON VIEW public.categories IS

@@ -3,7 +3,15 @@
 import sys
 from importlib import import_module
 
-for suite in sys.argv[1:] or ["million", "commands", "study", "scale", "engine", "models"]:
+for suite in sys.argv[1:] or [
+    "million",
+    "commands",
+    "study",
+    "collector",
+    "scale",
+    "engine",
+    "models",
+]:
     module = import_module(f"benchmarks.{suite}")
     print(f"\n{module.__doc__}", flush=True)
     module.main()

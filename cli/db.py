@@ -20,6 +20,7 @@ class Role(StrEnum):
     reader = "reader"
     member = "member"
     worker = "worker"
+    collector = "collector"
     admin = "admin"
 
 

@@ -70,7 +70,7 @@ def vectors(name: Named, out: Out) -> None:
 @commands.command()
 def experiment(
     name: Named,
-    out: Annotated[Path, Option(help="A .html file for jsPsych, or a .txt file for Qualtrics.")],
+    out: Annotated[Path, Option(help="A .html file for a page, or a .txt file for Qualtrics.")],
     trials: Annotated[int | None, Option(min=1, help="The most that one participant sees.")] = None,
     checks: Annotated[
         int | None, Option(min=0, max=100, help="Attention checks. By default 2.")
@@ -79,11 +79,12 @@ def experiment(
     save_to: Annotated[
         str | None, Option(help="A URL to post the data to. Without one, it is saved as a file.")
     ] = None,
+    completion_code: Annotated[str | None, Option(help="A code to show at the end.")] = None,
     space: SpaceName = None,
 ) -> None:
     """A set as an experiment. `import responses` reads what it saves.
 
-    --trials, --checks and --save-to are for the jsPsych page alone.
+    --trials, --checks, --save-to and --completion-code are for the page alone.
     """
     count = store.export_experiment(
         store.connect(),
@@ -93,6 +94,7 @@ def experiment(
         checks=checks,
         instructions=instructions,
         save_to=save_to,
+        completion_code=completion_code,
         space=space,
     )
     say(f"Wrote {count:,} stimuli to {out}")

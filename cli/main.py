@@ -21,6 +21,7 @@ from inductdb.cli import (
     remove,
     score,
     stimuli,
+    study,
     train,
 )
 from inductdb.cli.options import group
@@ -36,6 +37,7 @@ for module in (
     imports,
     stimuli,
     plan,
+    study,
     train,
     fit,
     score,

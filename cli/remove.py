@@ -30,12 +30,14 @@ def _add_remover(kind: str, help: str) -> None:
     def remove(name: str, yes: Yes = False) -> None:
         db = store.connect()
         versions = store.remove(db, kind, name, dry_run=True)  # Nobody confirms what is refused.
-        _ask(f"Delete the {kind} {name}, in all its {versions} versions, and all data in it?", yes)
+        held = "what ties its answers to people's ids" if kind == "study" else "all data in it"
+        _ask(f"Delete the {kind} {name}, in all its {versions} versions, and {held}?", yes)
         store.remove(db, kind, name)
         say(f"Removed the {kind} {name}.")
 
 
 _add_remover("set", "A set, with its human data. Computed predictions stay.")
+_add_remover("study", "A study and its link. Its answers stay in their sets, under pseudonyms.")
 for _kind in ("space", "taxonomy", "embedding", "network", "fit", "prompt"):
     _add_remover(_kind, f"A stored {_kind} that no model reads.")
 

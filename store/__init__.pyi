@@ -41,4 +41,12 @@ from .jobs.workers import list_workers as list_workers
 from .reports.sets import report as report
 from .stimuli.generation import generate as generate
 from .stimuli.registry import list_effects as list_effects
+from .studies.creating import create_study as create_study
 from .studies.experiments import export_experiment as export_experiment
+from .studies.reconciling import reconcile as reconcile
+from .studies.running import close_study as close_study
+from .studies.running import exclude_from_study as exclude_from_study
+from .studies.running import open_study as open_study
+from .studies.running import study_links as study_links
+from .studies.status import study_sessions as study_sessions
+from .studies.status import study_status as study_status

@@ -1,4 +1,4 @@
-"""Limits on input. Each lies far above real use, and `docs/files.md` lists them."""
+"""Limits on input, each far above real use. `docs/files.md` and `docs/studies.md` list them."""
 
 FILE_BYTES = 1_000_000_000
 NAME_LENGTH = 200
@@ -8,6 +8,12 @@ MATRIX_CELLS = 200_000_000
 GENERATED_ROWS = 20_000_000
 DESIGNED_ROWS = 5_000
 TAXONOMY_ITEMS = 100_000
+STUDY_BYTES = 1_000_000
+STUDY_TEXT = 50_000
+TRIALS = 1_000
+"""For one participant of a study."""
+SESSIONS = 100_000
+"""In one study."""
 FACTORS = 50
 LEVELS = 50
 """That one analysis compares."""

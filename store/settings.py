@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     url: SecretStr | None = None
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("inductdb"))
     broker_url: SecretStr | None = None
+    study_url: str | None = None
     data: Path | None = None
     device: str = "auto"
     precision: Literal["auto", "fp32"] = "auto"

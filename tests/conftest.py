@@ -17,7 +17,9 @@ from inductdb import store
 from inductdb.store.datasets.starter import import_starter
 from inductdb.workers.modelling.specs import kinds
 
+from .browsing import chromium
 from .helpers import SHARED
+from .participants import address_of
 
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=HealthCheck
@@ -79,7 +81,7 @@ def login(starter):
 
     def as_role(role):
         store.add_user(starter, name := f"{role}-{uuid4().hex[:8]}", role)
-        opened.append(store.connect(starter.url.replace("//inductdb@", f"//{name}@")))
+        opened.append(store.Database(starter.url.replace("//inductdb@", f"//{name}@")))
         return opened[-1]
 
     yield as_role
@@ -165,3 +167,17 @@ def plugin(plugin_folder, monkeypatch):
     kinds.cache_clear()
     yield
     kinds.cache_clear()
+
+
+@pytest.fixture
+def collector(db, spawn):
+    """A real `study serve`, with a login that can do nothing else. Gives its address."""
+    store.add_user(db, name := f"collector-{uuid4().hex[:8]}", "collector")
+    url = db.url.replace("//inductdb@", f"//{name}@")
+    return address_of(spawn("study", "serve", "--port", 0, INDUCTDB_URL=url))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched

@@ -81,7 +81,7 @@ def test_the_readme_runs(db, cli, shared, monkeypatch, tmp_path):
 
 def test_the_architectures_examples_work_with_one_registration_each(starter, tmp_path):
     site = tmp_path / "site/inductdb"
-    for folder in ("store", "workers", "cli"):
+    for folder in ("store", "workers", "cli", "web"):
         shutil.copytree(ROOT / folder, site / folder)
     (*files, (_, importer)), ((_, model),) = (
         blocks("docs/architecture.md", language) for language in ("python", "toml")
@@ -125,7 +125,7 @@ def test_links_and_names_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [heading.lower().strip("`").replace(" ", "-") for heading in headings]
-    for path in re.findall(r"`((?:store|workers|cli|alembic|tests)/[a-z_/.]*)`", text):
+    for path in re.findall(r"`((?:store|workers|cli|web|alembic|tests)/[a-z_/.]*)`", text):
         assert (ROOT / path).exists(), path
     for package, name in re.findall(r"`(store|workers)\.(\w+)", text):
         assert hasattr({"store": store, "workers": workers}[package], name)

@@ -1,61 +1,112 @@
 """A participant plays the exported page in a real browser."""
 
-import os
+import json
 import re
-import shutil
+from http.server import BaseHTTPRequestHandler
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from inductdb import store, workers
 
-from .helpers import ROOT, arguments
-
-MODULES = ROOT / "tests/browser/node_modules"
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
+from .browsing import Tab
+from .helpers import arguments, count, local_server
 
 
 @pytest.fixture
-def play(tmp_path):
-    """Plays a page. `answer` turns a trial's text into a rating, or its options into one."""
-    if not (shutil.which("chromium") and MODULES.exists()) and not os.environ.get("CI"):
-        pytest.skip("needs chromium, and `npm install --prefix tests/browser`")
+def play(browser, tmp_path):
+    """Plays a page in a fresh browser, and gives the file that it saves."""
 
-    def serve(route):
-        name = re.sub(r"@[\d.]+/", "/", route.request.url.removeprefix("https://unpkg.com/"))
-        route.fulfill(path=MODULES / name, headers={"Access-Control-Allow-Origin": "*"})
+    def participate(path, query, rule, attentive=True):
+        with browser.new_context() as context:
+            tab = Tab(context, f"{path.as_uri()}?{query}", rule)
+            tab.attentive = attentive
+            tab.press("Start")
+            return download(tab, tab.finish, tmp_path)
 
-    def participate(path, query, answer, attentive=True):
-        page = browser.new_page()
-        page.route(re.compile("^https:"), serve)
-        page.goto(f"{path.as_uri()}?{query}")
-        content = page.locator("#jspsych-content")
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Start").click()
-            while "Thank you" not in (text := content.inner_text()):
-                buttons = content.get_by_role("button")
-                if "Continue" in text:
-                    slider = content.get_by_role("slider")
-                    slider.fill(str(100 * (not attentive) if "checks" in text else answer(text)))
-                    slider.dispatch_event("change")
-                    buttons.click()
-                elif options := buttons.all_inner_texts():
-                    pick = "Choose this option." if "checks" in text else answer(options)
-                    buttons.nth(options.index(pick)).click()
-        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
-        return saved
+    return participate
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        yield participate
-        browser.close()
+
+def download(tab, action, folder):
+    with tab.page.expect_download() as saved:
+        action()
+    saved.value.save_as(path := folder / f"{len(list(folder.iterdir()))}.json")
+    return path
+
+
+@pytest.fixture
+def export(db, tmp_path):
+    store.import_arguments(db, arguments(*(f"cow -> thing {n}" for n in range(3))), "s")
+
+    def write(**options):
+        store.export_experiment(db, "s", page := tmp_path / "study.html", **options)
+        return page
+
+    return write
+
+
+def test_a_reload_keeps_the_answers_the_order_and_a_failed_check(db, browser, export, tmp_path):
+    with browser.new_context() as context:
+        tab = Tab(context, export(checks=1, completion_code="C0DE").as_uri(), lambda text: 40)
+        tab.attentive = False
+        tab.press("Start")
+        for _ in range(3):
+            tab.answer()
+            shown = tab.question()
+            tab.page.reload()
+            assert tab.question() == shown
+        files = [download(tab, action, tmp_path) for action in (tab.answer, tab.page.reload)]
+        tab.sees("C0DE")
+        tab.check_access()
+    assert store.import_responses(db, files, "s").stored["excluded responses"] == 3
+    assert count(db, "response_history") == 3
+
+
+def test_whoever_finishes_twice_counts_once(db, export, play, file):
+    first, second = (play(export(checks=0), "participant=p", lambda _, v=v: v) for v in (20, 90))
+    log = "".join(f"{path.read_text()}\n" for path in (second, first, first))
+    for sources in ([second, first], file(log, "log.jsonl"), second):
+        store.import_responses(db, sources, "s")
+        assert db.column("SELECT value FROM response_history") == [20] * 3
+
+
+@pytest.mark.parametrize("fault", ["hang", "redirect"])
+def test_the_page_says_saved_only_when_it_is(browser, export, tmp_path, fault):
+    posts, faults = [], [fault]
+
+    class Endpoint(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.reply(200)
+
+        do_OPTIONS = do_GET
+
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            if not faults:
+                posts.append(json.loads(body))
+                self.reply(200)
+            elif faults.pop() == "redirect":
+                self.reply(302)
+            else:
+                self.rfile.read()  # Until the page gives up.
+
+        def reply(self, code):
+            self.send_response(code)
+            for name in ("Origin", "Headers"):
+                self.send_header(f"Access-Control-Allow-{name}", "*")
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with local_server(Endpoint) as url, browser.new_context() as context:
+        tab = Tab(context, export(checks=0, trials=1, save_to=url).as_uri(), lambda text: 40)
+        tab.press("Start")
+        kept = download(tab, tab.finish, tmp_path)
+        assert "saved" not in tab.main.inner_text()
+        tab.press("Try sending again")
+        tab.sees("Your answers are saved")
+        tab.page.reload()
+        tab.sees("Your answers are saved")
+    assert posts == [json.loads(kept.read_text())]
 
 
 def test_ratings_go_from_the_page_to_an_evaluation(starter, play, tmp_path):
@@ -99,6 +150,8 @@ def test_a_choice_is_recorded_as_its_option_wherever_it_is_shown(db, play, tmp_p
     )
     store.import_responses(db, saved, "s")
     assert db.column("SELECT option FROM responses") == [2] * 8
+    orders = db.column("SELECT DISTINCT factors ->> 'option_order' FROM responses")
+    assert len(orders) > 1 and all(sorted(order) == list("ABC") for order in orders)
 
 
 def test_the_qualtrics_file_has_a_question_for_each_id(db, tmp_path, file):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inductdb import store, workers
+from inductdb import store, web, workers
 from inductdb.store.db import views
 from inductdb.store.entities.codec import decode, encode
 from inductdb.store.language.arguments import Argument, Arguments
@@ -17,7 +17,7 @@ from .helpers import ROOT
 
 PUBLIC = [
     getattr(package, name)
-    for package in (store, workers)
+    for package in (store, web, workers)
     for name in package.__all__
     if inspect.isfunction(getattr(package, name))
 ]
@@ -29,7 +29,7 @@ def files_with(pattern, *folders):
 
 
 def test_only_the_store_runs_queries():
-    assert not files_with(r"db\.(execute|rows?|column|value|connection)\b", "workers", "cli")
+    assert not files_with(r"db\.(execute|rows?|column|value|connection)\b", "workers", "cli", "web")
 
 
 def test_nothing_asks_a_space_for_its_kind():

@@ -31,12 +31,14 @@ from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.entities.cells import drop_unused_cells
-from inductdb.store.entities.participants import Register, differing, shown
+from inductdb.store.entities.participants import Person, Register, differing, shown
 from inductdb.store.entities.removed import note_removed
+from inductdb.store.entities.sessions import delete_study, end_session, sessions_with_id
 from inductdb.store.entities.spaces.kinds import KINDS
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, listing, unknown
-from inductdb.store.language.names import several
-from inductdb.store.progress import progress
+from inductdb.store.formats.table import header_key
+from inductdb.store.language.names import fold, several
+from inductdb.store.progress import log, progress
 
 PARTS = (
     *(SET_RESPONSES, SET_ROWS, SETS, SET_LABELS, IMPORTED_MODELS),
@@ -79,9 +81,9 @@ def owned_versions(db: Database, kind: str, name: str) -> list[Entry]:
 def remove(db: Database, kind: str, name: str, *, dry_run: bool = False) -> int:
     """Remove every version of a `name`, unless something reads it. Returns how many there were.
 
-    `kind` is set, space, taxonomy, embedding, network, fit or prompt. A set's human data goes with
-    it. Arguments and computed predictions belong to the whole lab, and stay. With `dry_run`
-    nothing is removed, but what would be refused is.
+    `kind` is set, space, taxonomy, embedding, network, fit, prompt or study. A set's human data
+    goes with it, and a study's stays in its sets. Arguments and computed predictions belong to the
+    whole lab, and stay. With `dry_run` nothing is removed, but what would be refused is.
     """
     with db.transaction():
         ids = [version.id for version in owned_versions(db, kind, name)]
@@ -100,6 +102,8 @@ def remove(db: Database, kind: str, name: str, *, dry_run: bool = False) -> int:
         if kind == "set":
             for table in OF_A_SET:
                 db.execute(delete(table).filter_by(set_name=name))
+        if kind == "study":
+            delete_study(db, name)
         db.execute(delete(ENTRIES).where(among(ENTRIES.c.id, ids)))
         db.execute(delete(CHOSEN_DEFAULTS).filter_by(kind=kind, name=name))
     return len(ids)
@@ -155,6 +159,8 @@ def remove_participant(
         theirs = delete(SET_RESPONSES).filter_by(participant=who)
         deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
         drop_unused_cells(db, stimulus_set)
+        if (others := end_session(db, who)) and not dry_run:
+            log.warning("They also answered %s, in the same study.", listing(others))
     return deleted
 
 
@@ -162,9 +168,16 @@ def _meant(register: Register, id: str, factors: str | Sequence[str]) -> int:
     if person := register.shown_as(id):
         return person.number
     namesake, typed = register.pseudonym(id), several(factors)
-    levels = register.hidden(namesake, dict(factor.partition("=")[::2] for factor in typed))
+    given = dict(factor.partition("=")[::2] for factor in typed)
+    levels = register.hidden(namesake, given)
     possible = [person for person in register.namesakes(namesake) if person.could_have(levels)]
     people = [person for person in possible if levels.items() <= person.levels.items()] or possible
+    named = {header_key(name): fold(level) for name, level in given.items()}
+    people += [
+        Person(number, number, {"study": own["study"]})
+        for number, own in sessions_with_id(register.db, register.set_name, id).items()
+        if named.items() <= {header_key(name): fold(level) for name, level in own.items()}.items()
+    ]
     if not people:
         those = f" with {listing(typed)}" if typed else ""
         raise NotFoundError(f"{register.set_name} has no responses from {id!r}{those}.")

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from inductdb.store.db.database import Database
 from inductdb.store.errors import InductDBError, InputError, unknown
 
-ROLES = ("reader", "member", "worker", "admin")
+ROLES = ("reader", "member", "worker", "collector", "admin")
 
 
 def require_admin(db: Database, action: str) -> None:
@@ -26,8 +26,8 @@ def add_user(
 ) -> str:
     """As an admin, create the login `name`, or with `update` change one. Returns its password.
 
-    `role` is reader, member, worker or admin. Without a `password`, one is made up. Only a hash of
-    it is sent to the server.
+    `role` is reader, member, worker, collector or admin. Without a `password`, one is made up. Only
+    a hash of it is sent to the server.
     """
     if role not in ROLES:
         raise unknown("role", role, ROLES)

@@ -18,7 +18,7 @@ from inductdb.store.progress import progress
 
 IS_DEFAULT = "(e.kind, e.name) IN (SELECT kind, name FROM store.defaults) AS default"
 MADE = "e.owner, e.created_at::date::text AS created"
-NAMES_ALONE = ("files", "models", "similarity split")
+NAMES_ALONE = ("files", "arms", "models", "similarity split")
 """Details whose values are too long to show."""
 LISTS = {
     "sets": f"""
@@ -41,7 +41,7 @@ LISTS = {
         ) counts WHERE kind = 'taxonomy' ORDER BY name""",
     "assets": f"""
         SELECT kind, name, version, {IS_DEFAULT}, {MADE} FROM store.newest e
-        WHERE kind NOT IN ('set', 'space', 'taxonomy') ORDER BY kind, name""",
+        WHERE kind NOT IN ('set', 'space', 'taxonomy', 'study') ORDER BY kind, name""",
     "models": f"""
         SELECT model, fingerprint, current, {MADE} FROM store.named_models e ORDER BY model, id""",
     "views": """

@@ -17,7 +17,7 @@ from inductdb.store.db.statements import Query, Values, as_sql
 from inductdb.store.errors import InductDBError, UnreachableError
 from inductdb.store.settings import settings
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration. Revisions are numbered, so that a client can tell newer from older."""
 
 DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
@@ -63,7 +63,7 @@ class Database:
     def open_connection(self) -> psycopg.Connection[Any]:
         """A connection of the caller's own."""
         try:
-            return psycopg.connect(self._conninfo(), client_encoding="utf8")
+            return psycopg.connect(self.conninfo(), client_encoding="utf8")
         except psycopg.OperationalError as error:
             raise UnreachableError(
                 f"Cannot reach the database: {str(error).splitlines()[0]}\n"
@@ -73,9 +73,10 @@ class Database:
     def answers(self) -> bool:
         """Whether the server is up, even if it would refuse this login."""
         down = (pq.Ping.REJECT, pq.Ping.NO_RESPONSE)
-        return pq.PGconn.ping(self._conninfo().encode()) not in down
+        return pq.PGconn.ping(self.conninfo().encode()) not in down
 
-    def _conninfo(self) -> str:
+    def conninfo(self) -> str:
+        """The address with our defaults, as libpq takes it."""
         url = self.url
         # libpq quotes a malformed address in its errors, and a piece of a password with it.
         try:
@@ -138,8 +139,9 @@ class Database:
         found: str | None = self.value("SELECT version_num FROM store.alembic_version")
         return found
 
-    def check_revision(self) -> None:
-        found = self.revision()
+    def check_revision(self, found: str | None = None) -> None:
+        """Raise unless the database has this client's format. `found` is its own, if known."""
+        found = found or self.revision()
         if found is None:
             raise InductDBError("This database holds no store yet. Run `inductdb db upgrade`.")
         if found < REVISION:

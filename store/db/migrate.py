@@ -15,6 +15,7 @@ from alembic import command
 from alembic.config import Config
 
 import inductdb.migrations.versions
+from inductdb.store import limits
 from inductdb.store.db import hollowing
 from inductdb.store.db.database import REVISION, Database
 from inductdb.store.db.queues import QUEUES
@@ -28,7 +29,7 @@ CREATE_ROLES = """
 DO $$
 DECLARE name text;
 BEGIN
-    FOREACH name IN ARRAY '{reader,member,worker,admin}'::text[] LOOP
+    FOREACH name IN ARRAY '{reader,member,worker,collector,admin}'::text[] LOOP
         IF to_regrole('inductdb_' || name) IS NULL THEN
             EXECUTE format('CREATE ROLE %I', 'inductdb_' || name);
         END IF;
@@ -36,6 +37,9 @@ BEGIN
     IF NOT pg_has_role('inductdb_admin', 'inductdb_reader', 'MEMBER') THEN
         GRANT inductdb_reader TO inductdb_member;
         GRANT inductdb_reader, inductdb_member, inductdb_worker TO inductdb_admin WITH ADMIN OPTION;
+    END IF;
+    IF NOT pg_has_role('inductdb_member', 'inductdb_collector', 'MEMBER') THEN
+        GRANT inductdb_collector TO inductdb_member;
     END IF;
 END $$
 """
@@ -122,6 +126,7 @@ def _put_up(connection: psycopg.Connection[Any], public: list[str]) -> None:
     blank_note = psycopg.sql.Literal(BLANK_NOTE).as_string()
     connection.execute(_script("views").replace(":'blank_note'", blank_note))
     connection.execute(_script("guards"))
+    connection.execute(_script("collector").replace(":most_sessions", str(limits.SESSIONS)))
     if not connection.execute(LOGINS_ARE_ANOTHERS).rowcount:
         connection.execute(_script("logins"))
     connection.execute("SELECT set_config('inductdb.views', %s::text[]::text, true)", [public])

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Identity,
     Index,
     Integer,
+    Interval,
     LargeBinary,
     MetaData,
     SmallInteger,
@@ -56,6 +57,10 @@ def link(name: str, table: str, nullable: bool = False, **options: Any) -> Colum
     return Column(name, Integer, ForeignKey(f"store.{table}.id"), nullable=nullable, **options)
 
 
+def of_a_study() -> Column[str]:
+    return Column("study", Text, ForeignKey("store.studies.name"), primary_key=True)
+
+
 def authorship() -> tuple[Column[Any], ...]:
     return (
         required("owner", Text, "SESSION_USER"),
@@ -76,7 +81,7 @@ def outcome() -> tuple[Any, ...]:
 # fmt: off
 
 # One row for each version of anything that has a name: a set, space, taxonomy, embedding,
-# network or fitted model.
+# network, fitted model or study.
 ENTRIES = Table(
     "entries", metadata, serial(),
     required("kind", Text), required("name", Text), required("version", Integer),
@@ -177,6 +182,44 @@ REMOVED_PARTICIPANTS = Table(
     required("may_return", Boolean, "false"),
     Column("excluded_answers", ARRAY(Text), server_default=text("'{}'")),  # NULL is all.
 )
+
+# The newest version of each study, as `collector.sql` runs it. Its last four columns may change
+# while people answer.
+STUDIES = Table(
+    "studies", metadata, key("name", Text), link("entry_id", "entries"),
+    required("sets", ARRAY(Text)), required("opening", JSONB), required("arms", JSONB),
+    required("checks", Integer), required("allowed_failures", Integer),
+    required("scale_low", Integer), required("scale_high", Integer),
+    required("state", Text, "'open'"), Column("target", Integer), required("timeout", Interval),
+    required("ending", JSONB),
+    CheckConstraint("state IN ('open', 'closing', 'closed')"),
+)
+STUDY_KEYS = Table(
+    "study_keys", metadata, of_a_study(), required("link", Text), required("preview", Text),
+    required("secret", LargeBinary), UniqueConstraint("link"), UniqueConstraint("preview"),
+)
+STUDY_ROWS = Table(
+    "study_rows", metadata, of_a_study(), key("number", Integer),
+    link("entry_id", "entries"), required("position", Integer),
+    required("options", Integer),  # A rating has none.
+    required("shown", JSONB),  # Its text in each arm.
+)
+STUDY_LISTS = Table(
+    "study_lists", metadata, of_a_study(), key("number", Integer), required("rows", ARRAY(Integer)),
+)
+# A participant's progress. Their answers go straight to `set_responses`.
+SESSIONS = Table(
+    "sessions", metadata, of_a_study(), key("participant", BigInteger),
+    required("arm", Integer), required("list", Integer), required("seed", Integer),
+    required("factors", JSONB),
+    # The numbers of rows. Attention checks are -1, -2 and so on.
+    required("dealt", ARRAY(Integer)), required("answered", ARRAY(Integer), "'{}'"),
+    required("failed_checks", Integer, "0"), required("excluded", Boolean),
+    required("started_at", DateTime(timezone=True), "now()"),
+    required("seen_at", DateTime(timezone=True), "now()"),
+    required("gone", Boolean, "false"), required("finished", Boolean, "false"),
+)
+
 IMPORTED_MODELS = Table(
     "imported_models", metadata, serial(), link("entry_id", "entries", index=True),
     required("name", Text), required("digest", Text), *authorship(),

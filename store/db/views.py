@@ -22,6 +22,12 @@ SET_MODELS = _view(
 )
 STIMULUS_ROWS = _view("stimulus_rows", ROW)
 ROW_SCORES = _view("row_scores", f"{ROW} model model_current fingerprint score reason note")
+STUDY_SESSIONS = _view(
+    "study_sessions",
+    "study participant arm status answers trials started_at minutes median_rt failed_checks flags "
+    "excluded",
+    schema="public",
+)
 RESPONSE_HISTORY = _view(
     "response_history",
     "stimulus_set set_version position id participant repeat value option excluded "

@@ -26,6 +26,7 @@ HOW_TO_ADD = {
     "network": "Add one with `inductdb train isc-ci`.",
     "fit": "Add one with `inductdb fit`.",
     "prompt": "Add one with `inductdb import prompt`.",
+    "study": "Add one with `inductdb study create`.",
 }
 COLUMNS = ("id", "kind", "name", "version", "digest", "details")
 NAMED: dict[str, Any] = {"kind": bindparam("kind", None), "name": bindparam("name", None)}

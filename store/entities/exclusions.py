@@ -14,6 +14,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES, SET_ROWS
 from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.sessions import mark_sessions
 
 MARK_ANSWERS = """
 UPDATE store.set_responses r SET excluded = mark
@@ -63,7 +64,9 @@ def mark_people(
     db: Database, entry: Entry, versions: Sequence[Entry], people: list[int], excluded: bool
 ) -> None:
     """Whoever has this mark on all their answers in one version gets it in all the others."""
-    if len(versions) > 1 and (people := wholly(db, [entry], people, excluded)):
+    people = wholly(db, [entry], people, excluded)
+    mark_sessions(db, people, excluded)
+    if len(versions) > 1 and people:
         others = update(SET_RESPONSES).filter_by(excluded=not excluded)
         db.execute(others.where(_given_by(people, versions)).values(excluded=excluded))
 

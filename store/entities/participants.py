@@ -23,6 +23,8 @@ KNOWN = """
 SELECT participant FROM store.set_responses
 WHERE entry_id = ANY (ARRAY(SELECT id FROM store.entries WHERE (kind, name) = ('set', %(set)s)))
 UNION SELECT participant FROM store.removed_participants WHERE set_name = %(set)s
+UNION SELECT participant FROM store.sessions JOIN store.studies ON name = study
+WHERE %(set)s = ANY (sets)
 """
 
 

@@ -49,9 +49,10 @@ def find_sets(db: Database, names: str | Sequence[str]) -> list[Entry]:
 
 
 def arguments_of(db: Database, entry: Entry) -> Placed:
-    """A set's arguments, each with its `position`, `option`, `id`, `effect` and `pair`."""
-    columns = STIMULUS_ROWS.c["position", "option", "id", "effect", "pair", "argument_id"]
-    query = select(*columns).filter_by(entry_id=entry.id).order_by("position", "option")
+    """A set's arguments, each with its `position`, `option`, `id`, `effect` and so on."""
+    columns = STIMULUS_ROWS.c["position", "option", "id", "effect", "condition", "pair"]
+    query = select(*columns, STIMULUS_ROWS.c.argument_id).filter_by(entry_id=entry.id)
+    query = query.order_by("position", "option")
     places = long_frame(db, query)
     return Placed(read_arguments(db, places.pop("argument_id")), places)
 

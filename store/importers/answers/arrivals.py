@@ -11,9 +11,10 @@ from inductdb.store.entities.cells import Cell, cells_of, intern_cells, levels_o
 from inductdb.store.entities.participants import Register
 from inductdb.store.entities.removed import barred
 from inductdb.store.entities.responses import answer_count, move_responses, raters, stored_responses
+from inductdb.store.entities.sessions import study_scale
 from inductdb.store.entities.sets import MARK_COLUMN
 from inductdb.store.errors import InputError, listing
-from inductdb.store.importers.answers import factors, identity, repeats, scales
+from inductdb.store.importers.answers import factors, identity, repeats, scales, sittings
 from inductdb.store.importers.answers.annotating import annotate
 from inductdb.store.importers.answers.files import ResponseFile
 from inductdb.store.importers.answers.layout import Layout
@@ -43,12 +44,19 @@ class Arrivals:
         self.raters = self._raters()
         self._read()
         self._identify()
+        self._leave_out(sittings.repeated(self.given, self.levels))
         self._number()
+        self._leave_out(sittings.after_a_stored_one(self.given, self.stored))
         self._regroup()
         self._give_cells()
         self.annotated = annotate(self.db, self.name, self.given, self.stored, self.layout.relabel)
         raters = self._raters() if self.annotated else self.raters
         new = self.given[self.given["new"] & self.given["rated"]]
+        if new["low"].hasnans and (ends := study_scale(self.db, self.name)):
+            raise InputError(
+                f"A study collects ratings for {self.name} on a scale from {ends[0]} to {ends[1]}. "
+                "State that of these files with --scale LOW HIGH."
+            )
         scales.refuse_mixed_scales(self.files, new, self.levels, raters)
         if raters["scale_low"].notna().any() and (unstated := raters["scale_low"].isna()).any():
             count = raters["answers"][unstated].sum()
@@ -69,6 +77,7 @@ class Arrivals:
             answers, entry = file.read(), file.index.entry
             answers["stimulus"] = self.versions.stimuli[entry.id][answers["position"]]
             levels = factors.read_levels(file, answers).add_prefix("=")
+            answers = sittings.with_starts(file, answers)
             facts = {"file": number, "entry": entry.id}
             parts.append(answers.assign(wide=file.wide, **facts).join(levels))
         given = pd.concat(parts, ignore_index=True)
@@ -76,9 +85,8 @@ class Arrivals:
         given = scales.without_codes(self.files, given, self.raters, self.left_out)
         if given.empty:
             raise InputError("There is no answer to store. Check --stimulus, --value and --where.")
-        levels = pd.DataFrame(
-            {name: given.pop(f"={name}") for name in self.layout.factors}, given.index
-        )
+        named = [column for column in given if column.startswith("=")]
+        levels = pd.DataFrame({column[1:]: given.pop(column) for column in named}, given.index)
         self.levels = factors.in_stored_spelling(levels, levels_of(cells_of(self.db, self.name)))
         self.given = identity.with_namesakes(self.register, given)
 
@@ -139,6 +147,11 @@ class Arrivals:
         given["new"] = True
         if len(stored):
             given["new"] = ~given.set_index(key).index.isin(stored.set_index(key).index)
+
+    def _leave_out(self, again: pd.Series) -> None:
+        self.left_out["responses of people who went through the page again"] += int(again.sum())
+        if again.any():
+            self.given, self.levels = self.given[~again], self.levels[~again]
 
     def _regroup(self) -> None:
         """No stored answer comes again as new because its person is now taken for another."""

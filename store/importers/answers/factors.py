@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from inductdb.store import limits
+from inductdb.store.entities.sets import MARK_COLUMN
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import UNANSWERED
 from inductdb.store.formats.table import header_key
@@ -30,7 +31,7 @@ ARM = re.compile(
 """Factors whose levels are run with different people."""
 OCCASION = re.compile(
     r".*(session|block|phase|wave|visit|round|repeat|repetition|thisrepn)(id|name|number|no|index)?"
-    r"|rep|run|day|part|time(point)?|date"
+    r"|rep|run|day|part|time(point)?|date|optionorder"
 )
 """Factors that one person goes through."""
 EVENT = re.compile(
@@ -40,6 +41,7 @@ EVENT = re.compile(
 UNIQUE_ID = re.compile(r"\d{6,}|(?=.*\d.*[a-z]).{12,}|.+@.+", re.IGNORECASE)
 """An id that a platform has made, which no other person has in any arm."""
 FEW_LEVELS = 20
+OPTION_ORDER = "option_order"
 
 
 def parse_factors(typed: str | Sequence[str] | Mapping[str, object]) -> dict[str, str | None]:
@@ -66,7 +68,11 @@ def parse_factors(typed: str | Sequence[str] | Mapping[str, object]) -> dict[str
 def read_levels(file: ResponseFile, answers: pd.DataFrame) -> pd.DataFrame:
     """A row for each answer and a column for each factor, which is empty for no level."""
     table, levels = file.table, pd.DataFrame(index=answers.index)
-    for name, constant in file.layout.factors.items():
+    named = file.layout.factors
+    if None not in (table.find(MARK_COLUMN), table.find(OPTION_ORDER)):  # Our own page records it.
+        named = {n: v for n, v in named.items() if header_key(n) != "optionorder"}
+        named[OPTION_ORDER] = None
+    for name, constant in named.items():
         if not constant and name.lower() == "file" and table.find(name) is None:
             if "file" not in table.provenance or answers["typed"].nunique() < 2:
                 raise InputError(

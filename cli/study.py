@@ -1,0 +1,114 @@
+"""`inductdb study ...`"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from inductdb import store, web
+from inductdb.cli.options import AlsoOut, File, Format, Sheet, Shown, group
+from inductdb.cli.printing import note, say, show
+
+app = group()
+commands = group("Put stimuli before participants, and collect their answers.")
+app.add_typer(commands, name="study")
+Study = Annotated[str, Argument(help="The study's name.")]
+WATCH_SECONDS = 2
+
+
+@commands.command()
+def create(file: Annotated[Path, Argument(help="A TOML file that describes it.")]) -> None:
+    """Store a study and open it. Until it has answers, this also changes it."""
+    db = store.connect()
+    say(summary := store.create_study(db, file))
+    show(store.study_links(db, summary.entry.name).drop(columns="study"), Format.table)
+    note("The links work while `inductdb study serve` runs.")
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, Option(help="0.0.0.0 lets other machines reach it.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8000,
+) -> None:
+    """Run the collector, which serves every study's page and stores the answers."""
+    web.serve_studies(store.Database(), host, port)
+
+
+@commands.command()
+def links(name: Study, format: Shown = Format.table) -> None:
+    """Print the link for participants, and one to preview each arm."""
+    show(store.study_links(store.connect(), name), format)
+
+
+@commands.command()
+def status(
+    name: Annotated[str | None, Argument(help="A study. By default, all of them.")] = None,
+    people: Annotated[
+        bool, Option("--people", help="A row for each person, not each arm.")
+    ] = False,
+    watch: Annotated[bool, Option("--watch", help="Print it again at each change.")] = False,
+    format: Shown = Format.table,
+    out: AlsoOut = None,
+) -> None:
+    """Say who has finished, who has timed out, and who is flagged and why."""
+    if people and not name:
+        raise BadParameter("name the study whose people to list.")
+    db, before = store.connect(), None
+    while True:
+        table = store.study_sessions(db, name or "") if people else store.study_status(db, name)
+        if not table.equals(before):
+            show(before := table, format, out)
+        if not watch:
+            break
+        time.sleep(WATCH_SECONDS)
+    if name and not people and format == Format.table and table["flagged"].any():
+        say("\nFlagged, which is no reason not to pay:")
+        flagged = store.study_sessions(db, name).dropna(subset="flags")
+        show(flagged, format, details=["started_at"])
+
+
+@commands.command("open")
+def open_(name: Study) -> None:
+    """Take participants again."""
+    store.open_study(store.connect(), name)
+    say(f"The study {name} is open.")
+
+
+@commands.command()
+def close(
+    name: Study,
+    now: Annotated[bool, Option("--now", help="Also stop those who are under way.")] = False,
+) -> None:
+    """Take nobody new. Those who are under way can finish."""
+    active = store.close_study(store.connect(), name, now=now)
+    if active and not now:
+        say(f"The study {name} takes nobody new, and closes once {active:,} more have finished.")
+    else:
+        say(f"The study {name} is closed.")
+
+
+@commands.command()
+def reconcile(
+    name: Study, file: File, sheet: Sheet = None, format: Shown = Format.table, out: AlsoOut = None
+) -> None:
+    """Compare a study with Prolific's export, and say whom to pay. It stores nothing."""
+    show(store.reconcile(store.connect(), name, file, sheet=sheet), format, out)
+
+
+@commands.command()
+def exclude(
+    name: Study,
+    participants: Annotated[list[str] | None, Argument(help="Own ids, or pseudonyms.")] = None,
+    flags: Annotated[
+        list[str] | None,
+        Option("--flag", help="All who have it: failed check, fast, identical or unfinished."),
+    ] = None,
+    lift: Annotated[bool, Option("--lift", help="Let them count again.")] = False,
+) -> None:
+    """Keep some people's answers out of every analysis."""
+    if not (participants or flags):
+        raise BadParameter("name some participants, or a --flag.")
+    db = store.connect()
+    count = store.exclude_from_study(db, name, participants or (), flags=flags or (), lift=lift)
+    say(f"{'Lifted the exclusion of' if lift else 'Excluded'} {count:,} people.")

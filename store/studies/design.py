@@ -1,0 +1,168 @@
+"""A study's file. `docs/studies.md` explains each key."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qs, urlsplit
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from inductdb.store import limits
+from inductdb.store.errors import InputError, near_matches
+from inductdb.store.formats.grids import decode
+from inductdb.store.formats.table import header_key
+
+Kind = Literal["rating", "choice", "similarity", "similarity_choice"]
+KINDS: tuple[Kind, ...] = ("rating", "choice", "similarity", "similarity_choice")
+OWN_FACTORS = ("study", "arm", "optionorder", "participant")
+ADJUSTABLE = ("participants", "timeout_minutes", "completion_code", "redirect")
+"""They change nothing that an answer depends on."""
+
+
+def _for_every_kind(value: object) -> object:
+    return value if isinstance(value, dict) else {"all": value}
+
+
+Text = Annotated[str, Field(min_length=1, max_length=limits.STUDY_TEXT, pattern=r"^[^\x00]*$")]
+Line = Annotated[str, Field(min_length=1, max_length=limits.NAME_LENGTH, pattern=r"^[^\x00]*$")]
+Ends = Annotated[list[Line], Field(min_length=2, max_length=2)]
+Number = Annotated[int, Field(ge=-(10**6), le=10**6)]
+Level = Annotated[Line, BeforeValidator(lambda level: str(level) if type(level) is int else level)]
+
+
+class Wording(BaseModel):
+    """What the whole study says, or one arm says in its place."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
+
+    instructions: Text | None = None
+    question: Annotated[dict[Kind | Literal["all"], Text], BeforeValidator(_for_every_kind)] = {}
+    ends: Annotated[dict[Kind | Literal["all"], Ends], BeforeValidator(_for_every_kind)] = {}
+    argument: Text | None = None
+    blank: Line | None = Field(default=None, alias="property")
+
+    def over(self, general: "Wording") -> "Wording":
+        """This wording, with the `general` one where it has none."""
+        return Wording.model_construct(
+            instructions=self.instructions or general.instructions,
+            question=self.question if "all" in self.question else general.question | self.question,
+            ends=self.ends if "all" in self.ends else general.ends | self.ends,
+            argument=self.argument or general.argument,
+            blank=self.blank or general.blank,
+        )
+
+
+class Arm(Wording):
+    factors: dict[Line, Level] = Field(default={}, max_length=limits.FACTORS)
+
+
+class Design(Wording):
+    name: Line
+    sets: Annotated[
+        list[Line],
+        BeforeValidator(lambda sets: [sets] if isinstance(sets, str) else sets),
+        Field(min_length=1),
+    ]
+    arms: dict[Line, Arm] = Field(default={}, max_length=limits.LEVELS)
+    title: Line = "Study"
+    consent: Text | None = None
+    scale: list[Number] = Field(default=[0, 100], min_length=2, max_length=2)
+    trials: int | None = Field(default=None, ge=1, le=limits.TRIALS)
+    whole_pairs: bool = False
+    checks: int = Field(default=2, ge=0, le=100)
+    allowed_failures: int = Field(default=0, ge=0, le=100)
+    ask_id: bool = False
+    space: Line | None = None
+    participants: int | None = Field(default=None, ge=1, le=limits.SESSIONS)
+    timeout_minutes: float = Field(default=15, gt=0, le=10**6)
+    completion_code: Level | None = None
+    redirect: Text | None = None
+
+    @classmethod
+    def read(cls, source: str | Path | Mapping[str, Any]) -> Self:
+        """From a TOML file, or a dictionary with the same keys."""
+        if isinstance(source, Mapping):
+            where, keys = "the study", dict(source)
+        else:
+            path = Path(source).expanduser()
+            where, keys = path.name, {"name": path.stem} | _parsed(path)
+        try:
+            design = cls.model_validate(keys)
+            design._check()
+        except ValidationError as error:
+            raise InputError(f"In {where}, {_explained(error)}") from None
+        except InputError as error:
+            raise InputError(f"In {where}, {error}") from None
+        return design
+
+    def _check(self) -> None:
+        if self.scale[0] >= self.scale[1]:
+            raise InputError("`scale` needs its low end first, and then a higher end.")
+        if len({name.partition("@")[0] for name in self.sets}) < len(self.sets):
+            raise InputError("`sets` names a set twice.")
+        if len({name.lower() for name in self.arms}) < len(self.arms):
+            raise InputError("two `arms` have the same name.")
+        if self.redirect and not re.fullmatch(r"https?://[\w.:-]+([/?#]\S*)?", self.redirect):
+            raise InputError("`redirect` must be an address that begins with https://.")
+        if self.completion_code and self.redirect_code not in (None, self.completion_code):
+            raise InputError(f"`completion_code` is not the {self.redirect_code} of `redirect`.")
+        for key, wording in self.wordings().items():
+            gaps = sorted(re.findall(r"\{.*?\}", wording.argument or ""))
+            if wording.argument and gaps != ["{conclusion}", "{premises}"]:
+                raise InputError(
+                    f"`{key}argument` needs {{premises}} and {{conclusion}}, once each."
+                )
+        for name, arm in self.arms.items():
+            if taken := [factor for factor in arm.factors if header_key(factor) in OWN_FACTORS]:
+                raise InputError(f"`arms.{name}.factors.{taken[0]}` needs another name.")
+            if arm.factors.keys() != next(iter(self.arms.values())).factors.keys():
+                raise InputError(f"`arms.{name}.factors` must name the same ones as the first arm.")
+
+    def wordings(self) -> dict[str, Wording]:
+        """The study's own and each arm's, by what goes before their keys."""
+        return {"": self, **{f"arms.{name}.": arm for name, arm in self.arms.items()}}
+
+    @property
+    def redirect_code(self) -> str | None:
+        """Prolific's address for finishing has the completion code in it."""
+        return next(iter(parse_qs(urlsplit(self.redirect or "").query).get("cc", [])), None)
+
+    def fixed(self) -> dict[str, Any]:
+        """The keys that cannot change once there are answers, if they are not at their default."""
+        return self.model_dump(exclude={"name", *ADJUSTABLE}, exclude_defaults=True, by_alias=True)
+
+
+def keys_of(model: type[Wording]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > limits.STUDY_BYTES:
+            raise ValueError(f"it is over the limit of {limits.STUDY_BYTES:,} bytes")
+        return tomllib.loads(decode(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except ValueError as error:
+        raise InputError(
+            f"Cannot read {path.name}: {error}. Text goes between straight quotes, or between "
+            'three of them (""") if it has several lines.'
+        ) from None
+
+
+def _explained(error: ValidationError) -> str:
+    # A mistyped key is also a missing one, and the first says more.
+    first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+    *within, last = parts = [p for p in first["loc"] if isinstance(p, str) and p != "all"]
+    key = ".".join(parts)
+    if first["type"] == "missing":
+        return f"the key `{key}` is missing."
+    if "[key]" in parts and parts[parts.index("[key]") - 2] in ("question", "ends"):
+        return f"`{'.'.join(parts[: parts.index('[key]')])}` is not one of {', '.join(KINDS)}."
+    if first["type"] != "extra_forbidden":
+        return f"`{key}` is not usable: {first['msg']}."
+    if within and last in keys_of(Design):
+        return f"`{key}` is for the whole study. Move it above the first [arms.NAME]."
+    return f"there is no key `{key}`{near_matches(last, keys_of(Arm if within else Design))}."

@@ -1,0 +1,69 @@
+// What the browser keeps, so that a reload, a second tab or a lost connection loses nothing.
+
+function browserStorage() {
+  try {
+    localStorage.setItem("inductdb", "");
+    return localStorage;
+  } catch {
+    return {}; // It is blocked or full, so things last only as long as the page.
+  }
+}
+
+const storage = browserStorage();
+const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+// A platform that has not filled an id in leaves its placeholder, which everyone would share.
+function idInAddress() {
+  const ids = ["PROLIFIC_PID", "participant"].map((name) => address.get(name)?.trim());
+  return ids.find((id) => id && !/[{}]|^(undefined|null|none|nan|n\/?a)$/i.test(id));
+}
+
+// Each answer has a key of its own, so that two tabs never write over each other.
+class Answers extends EventTarget {
+  given = new Map();
+  stored = new Set(); // The numbers that the server has, from this browser or another.
+
+  constructor(scope) {
+    super();
+    this.prefix = `${scope}/answer/`;
+    this.load();
+    addEventListener("storage", () => this.load());
+  }
+
+  keys() {
+    return Object.keys(storage).filter((key) => key.startsWith(this.prefix));
+  }
+
+  load() {
+    for (const answer of this.keys().map((key) => JSON.parse(storage[key]))) {
+      this.given.set(answer.number, answer);
+    }
+    this.dispatchEvent(new Event("change"));
+  }
+
+  has(number) {
+    return this.given.has(number) || this.stored.has(number);
+  }
+
+  add(answer) {
+    storage[this.prefix + answer.number] ??= JSON.stringify(answer);
+    this.load();
+  }
+
+  unsent() {
+    return [...this.given.values()].find((answer) => !this.stored.has(answer.number));
+  }
+
+  forget() {
+    for (const key of this.keys()) delete storage[key];
+  }
+
+  async until(condition) {
+    while (!condition()) {
+      await new Promise((wake) => this.addEventListener("change", wake, { once: true }));
+    }
+  }
+}
+
+// A page that comes back by the back button starts again from what is kept.
+addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,0 +1,102 @@
+// What a participant sees. Text goes in as text nodes, and never as markup.
+
+const study = JSON.parse(document.getElementById("study").textContent);
+const address = new URLSearchParams(location.search);
+const SETTLING_MS = 350;
+const MOST_BUTTONS = 11;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function show(title, ...content) {
+  const heading = element("h1", { tabIndex: -1 }, title);
+  const parts = content.map((part) => (typeof part === "string" ? element("p", {}, part) : part));
+  // For a moment it takes no tap, since that would be the second half of a double one.
+  const screen = element("div", { className: "settling" }, heading, ...parts);
+  setTimeout(() => screen.classList.remove("settling"), SETTLING_MS);
+  document.querySelector("main").replaceChildren(screen);
+  heading.focus();
+  scrollTo(0, 0);
+}
+
+function setStatus(text) {
+  document.getElementById("status").textContent = text;
+}
+
+function read(title, text, button) {
+  return new Promise((onclick) => show(title, text, element("button", { onclick }, button)));
+}
+
+// Resolves with the value and the reaction time.
+function ask(trial, title, scale) {
+  const field = trial.order ? options(trial) : rating(trial, scale);
+  const hint = element("p", { className: "hint", role: "alert" });
+  const question = element("fieldset", {}, element("legend", {}, trial.question), ...field.parts);
+  const form = element("form", {}, question, hint, element("button", {}, "Continue"));
+  show(title, ...(trial.order ? [] : trial.options), form);
+  const shownAt = performance.now();
+  return new Promise((resolve) => {
+    form.oninput = () => (hint.textContent = "");
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      const value = field.value(form);
+      if (value === "") hint.textContent = "Please give an answer first.";
+      else resolve({ value: Number(value), rt: Math.round(Math.min(performance.now() - shownAt, 2e9)) });
+    };
+  });
+}
+
+function radio(value, ariaLabel = null) {
+  return element("input", { type: "radio", name: "answer", value, ariaLabel, autocomplete: "off" });
+}
+
+function options({ options, order }) {
+  const label = (n) => element("label", { className: "option" }, radio(n + 1), options[n]);
+  return { parts: order.map(label), value: (form) => form.elements.answer.value };
+}
+
+function rating({ question, ends }, [low, high]) {
+  const labels = element("div", { className: "ends" }, ...ends.map((end) => element("span", {}, end)));
+  if (high - low >= MOST_BUTTONS) {
+    return slider(`${question} From ${low}, ${ends[0]}, to ${high}, ${ends[1]}`, low, high, labels);
+  }
+  const spoken = { [low]: `${low}, ${ends[0]}`, [high]: `${high}, ${ends[1]}` };
+  const points = element("div", { className: "points" });
+  for (let n = low; n <= high; n++) points.append(element("label", {}, radio(n, spoken[n]), `${n}`));
+  return { parts: [points, labels], value: (form) => form.elements.answer.value };
+}
+
+// It has no handle and no value until it is touched.
+function slider(ariaLabel, min, max, labels) {
+  const untouched = { className: "untouched", ariaValueText: "No answer yet" };
+  const input = element("input", { type: "range", min, max, ariaLabel, ...untouched });
+  const output = element("output", { ariaHidden: "true" });
+  input.value = Math.round((min + max) / 2);
+  input.oninput = () => {
+    Object.assign(input, { className: "", ariaValueText: null });
+    output.value = input.value;
+  };
+  // A tap on the hidden handle moves nothing, and on an iPhone neither does one on the track.
+  input.onclick = (event) => {
+    if (output.value !== "" || !event.detail) return;
+    input.value = min + ((max - min) * event.offsetX) / input.offsetWidth;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  return { parts: [output, input, labels], value: () => output.value };
+}
+
+function completionCode(code) {
+  return code ? ["Your completion code is", element("p", { className: "code" }, code)] : [];
+}
+
+function offerRestart(text, restart) {
+  const onclick = (event) => {
+    event.preventDefault();
+    restart();
+    location.reload();
+  };
+  document.querySelector("footer").append(element("a", { href: "#", onclick }, text));
+}
