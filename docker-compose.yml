@@ -82,6 +82,38 @@ services:
     deploy:
       replicas: ${CPU_WORKERS:-2}
 
+  collector-login:
+    <<: *cpu-image
+    profiles: [study]
+    command:
+      - sh
+      - -c
+      - >-
+        printenv COLLECTOR_PASSWORD |
+        inductdb db add-user collector --role collector --password-stdin --update
+    environment:
+      INDUCTDB_URL: postgresql://admin@postgres/inductdb
+      PGPASSWORD: ${ADMIN_PASSWORD:?set ADMIN_PASSWORD in .env}
+      COLLECTOR_PASSWORD: ${COLLECTOR_PASSWORD:-}
+    restart: "no"
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+
+  # Its port is published on loopback alone, for a proxy that adds HTTPS and says who is asking.
+  collector:
+    <<: *cpu-image
+    profiles: [study]
+    command: [inductdb, study, serve, --host, 0.0.0.0]
+    environment:
+      INDUCTDB_URL: postgresql://collector@postgres/inductdb
+      PGPASSWORD: ${COLLECTOR_PASSWORD:-}
+      FORWARDED_ALLOW_IPS: "*"
+    ports: ["127.0.0.1:${STUDY_PORT:-8000}:8000"]
+    init: true
+    restart: unless-stopped
+    depends_on:
+      collector-login: {condition: service_completed_successfully}
+
   gpu-worker:
     <<: *worker
     profiles: [gpu]

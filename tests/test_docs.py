@@ -13,6 +13,7 @@ from typer.main import get_command
 
 from inductdb import store, workers
 from inductdb.cli.main import app
+from inductdb.store.studies.design import Arm, Design, keys_of
 
 from .helpers import ROOT
 
@@ -68,6 +69,14 @@ def run_tutorial(root, db, cli, file):
 
 def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
     run_tutorial(ROOT, db, cli, file)
+    for name, content in blocks("docs/studies.md", "toml")[:1]:
+        file(content, name)
+    run_console("docs/studies.md", cli)
+
+
+def test_every_key_of_a_study_is_documented():
+    listed = " ".join(re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/studies.md").read_text(), re.M))
+    assert [key for key in keys_of(Arm) + keys_of(Design) if f"`{key}`" not in listed] == ["arms"]
 
 
 def test_the_readme_runs(db, cli, shared, monkeypatch, tmp_path):

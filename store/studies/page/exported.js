@@ -2,14 +2,14 @@
 
 const PATIENCE_MS = 10_000;
 const nameless = `inductdb/${study.digest}/participant`;
-const participant = idInAddress() ?? (storage[nameless] ??= randomId());
+const participant = idInAddress() ?? keep(nameless, randomId());
 const random = seeded(`${study.digest} ${participant}`);
 // ?list=1 or ?list=2 fixes which half of the pairs a participant sees. Otherwise it is drawn.
 const drawn = Math.floor(random() * 6);
 const list = Math.abs(Number.parseInt(address.get("list"))) || drawn;
 const sitting = `inductdb/${study.digest}/${list}/${participant}`;
 const resumed = sitting in storage;
-const started = (storage[sitting] ??= new Date().toISOString());
+const started = keep(sitting, new Date().toISOString());
 
 // One row of each pair, alternating, so that everyone sees as many high rows as low ones.
 function dealtRows() {
@@ -40,12 +40,13 @@ async function posted(body) {
 
 async function handOver(body) {
   const receipt = `${sitting}/${started}/posted`;
-  if (study.saveTo && !storage[receipt]) {
+  let saved = storage[receipt];
+  if (study.saveTo && !saved) {
     show("Nearly done", "Sending your answers. Please keep this page open.");
-    if (await posted(body)) storage[receipt] = "true";
+    if (await posted(body)) saved = keep(receipt, "true");
   }
   const code = completionCode(study.code);
-  if (storage[receipt]) return show("Thank you", "Your answers are saved.", ...code);
+  if (saved) return show("Thank you", "Your answers are saved.", ...code);
   const href = URL.createObjectURL(new Blob([body], { type: "application/json" }));
   const download = `${study.name}-${started.replace(/\D/g, "")}.json`;
   const link = element("a", { href, download }, "Download it again");

@@ -2,14 +2,23 @@
 
 function browserStorage() {
   try {
-    localStorage.setItem("inductdb", "");
-    return localStorage;
+    return localStorage ?? {};
   } catch {
-    return {}; // It is blocked or full, so things last only as long as the page.
+    return {};
   }
 }
 
 const storage = browserStorage();
+
+// Returns what the key holds, which is the value unless it held something already.
+function keep(key, value) {
+  try {
+    return (storage[key] ??= value);
+  } catch {
+    return value; // Where storage is full or blocked, things last as long as the page.
+  }
+}
+
 const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 // A platform that has not filled an id in leaves its placeholder, which everyone would share.
@@ -46,7 +55,8 @@ class Answers extends EventTarget {
   }
 
   add(answer) {
-    storage[this.prefix + answer.number] ??= JSON.stringify(answer);
+    this.given.set(answer.number, answer);
+    keep(this.prefix + answer.number, JSON.stringify(answer));
     this.load();
   }
 

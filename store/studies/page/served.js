@@ -111,7 +111,7 @@ if (study.preview) {
   askForId();
 } else {
   const nameless = `${scope}/participant`;
-  const participant = idInAddress() ?? (storage[nameless] ??= randomId());
+  const participant = idInAddress() ?? keep(nameless, randomId());
   addEventListener("pagehide", () =>
     navigator.sendBeacon(`${location.pathname}/leave`, JSON.stringify({ participant })),
   );
