@@ -5,8 +5,6 @@
 -- which is the unguessable part of a study's address. A `visitor` is the SHA-256 of a participant's
 -- id, and becomes a pseudonym under a secret that the collector cannot read.
 
-CREATE SCHEMA IF NOT EXISTS collector;
-
 CREATE OR REPLACE FUNCTION store.pseudonym(secret bytea, visitor bytea) RETURNS bigint
 LANGUAGE sql STABLE AS $$
     SELECT ('x' || left(encode(sha256(secret || visitor), 'hex'), 16))::bit(64)::bigint
@@ -18,15 +16,21 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT state = 'open' OR state = 'closing' AND seen_at > now() - timeout
 $$;
 
--- Why a study takes nobody new, if it does not.
+CREATE OR REPLACE FUNCTION store.on_prolific(ending jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT (ending ->> 'redirect' ~ '^https://(\w+\.)?prolific\.') IS TRUE $$;
+
+-- Why a study takes nobody new, if it does not. Prolific counts places itself, and knows of a
+-- dropout before we do.
 CREATE OR REPLACE FUNCTION store.no_entry(of_study text) RETURNS text LANGUAGE sql AS $$
     SELECT CASE
         WHEN state <> 'open' THEN 'closed'
         WHEN finished >= target OR started >= :most_sessions THEN 'full'
+        WHEN finished + active >= target AND NOT store.on_prolific(ending) THEN 'busy'
     END
     FROM store.studies, LATERAL (
-        SELECT count(*) AS started, count(*) FILTER (WHERE finished) AS finished
-        FROM store.sessions WHERE study = name
+        SELECT count(*) AS started, count(*) FILTER (WHERE finished) AS finished,
+            count(*) FILTER (WHERE status = 'active') AS active
+        FROM store.session_states WHERE study = name
     ) so_far
     WHERE name = of_study
 $$;
@@ -48,16 +52,16 @@ $$;
 CREATE OR REPLACE FUNCTION store.assign(of_study text, who bigint, excluded boolean) RETURNS void
 LANGUAGE sql AS $$
     WITH counted AS (
-        SELECT arm, list, finished FROM store.session_states
+        SELECT participant, arm, list, finished FROM store.session_states
         WHERE study = of_study AND status IN ('finished', 'active')
     ), emptiest_arm AS (
         SELECT arm FROM store.studies, generate_series(0, jsonb_array_length(arms) - 1) arm
         LEFT JOIN counted USING (arm) WHERE name = of_study
-        GROUP BY arm ORDER BY count(finished), count(*) FILTER (WHERE finished), random() LIMIT 1
+        GROUP BY arm ORDER BY count(participant), count(*) FILTER (WHERE finished), random() LIMIT 1
     ), emptiest_list AS (
         SELECT a.arm, number FROM emptiest_arm a JOIN store.study_lists ON study = of_study
         LEFT JOIN counted c ON (c.arm, c.list) = (a.arm, number)
-        GROUP BY a.arm, number ORDER BY count(finished), number LIMIT 1
+        GROUP BY a.arm, number ORDER BY count(participant), number LIMIT 1
     )
     INSERT INTO store.sessions (study, participant, arm, list, seed, factors, dealt, excluded)
     SELECT name, who, arm, number, floor(random() * 2 ^ 31), arms -> arm -> 'factors',
@@ -92,7 +96,7 @@ $$;
 CREATE OR REPLACE FUNCTION collector.opening(link text) RETURNS jsonb
 LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT opening || jsonb_build_object('preview', $1 = k.preview, 'askId',
-        opening @> '{"askId": true}' OR ending ->> 'redirect' ~ '^https://(\w+\.)?prolific\.')
+        opening @> '{"askId": true}' OR store.on_prolific(ending))
     FROM store.study_keys k JOIN store.studies ON name = study WHERE $1 IN (k.link, k.preview)
 $$;
 
@@ -138,7 +142,8 @@ BEGIN
     RETURNING * INTO theirs;
     IF found THEN
         RETURN store.trials(it.name, theirs.arm, theirs.dealt) || jsonb_build_object(
-            'status', 'active', 'seed', theirs.seed, 'answered', theirs.answered
+            'status', 'active', 'seed', theirs.seed, 'answered', theirs.answered,
+            'consent', it.opening -> 'consent'
         );
     END IF;
     PERFORM FROM store.sessions WHERE (study, participant) = (it.name, it.who) AND finished;

@@ -81,9 +81,8 @@ def close(
     now: Annotated[bool, Option("--now", help="Also stop those who are under way.")] = False,
 ) -> None:
     """Take nobody new. Those who are under way can finish."""
-    active = store.close_study(store.connect(), name, now=now)
-    if active and not now:
-        say(f"The study {name} takes nobody new, and closes once {active:,} more have finished.")
+    if under_way := store.close_study(store.connect(), name, now=now):
+        say(f"The study {name} takes nobody new. {under_way:,} who are under way may still finish.")
     else:
         say(f"The study {name} is closed.")
 

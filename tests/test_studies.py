@@ -94,6 +94,10 @@ def test_three_commands_give_a_link_and_its_answers_need_no_import(
             'sets = "set"\nredirect = "https://a.test?cc=A"\ncompletion_code = "B"',
             "`completion_code`",
         ),
+        ('sets = "set"\narms = ["a", "b"]', "`arms` is not usable. Begin each arm"),
+        ('sets = "set"\n[arms.a]\n[arms."A "]', "two `arms` have the same name"),
+        ('sets = "set"\narms.a.factors.x = "Up"\narms.b.factors.x = "up"', "'up' as 'Up'"),
+        ('sets = "set"\nquestion.choice = "Which?"', "no row that `question.choice` is for"),
         ('sets = "set@2"', "`sets`.*There is no set@2"),
         ("sets = \u201cset\u201d", "line 1.*straight quotes"),
     ],
@@ -177,6 +181,7 @@ def test_dropouts_are_replaced_in_their_own_arm_and_list(db, create, collector):
     dropouts = [p for p in people if p.deal["instructions"] == "Dice chose."][:3]
     for person in set(people) - set(dropouts):
         person.finish()
+    assert Participant(link, "new").deal["status"] == "busy"
     dropouts[0].post("leave")
     (first := Participant(link, "new")).finish()
     assert first.deal["rows"] == dropouts[0].deal["rows"]
@@ -190,8 +195,16 @@ def test_dropouts_are_replaced_in_their_own_arm_and_list(db, create, collector):
     assert dropouts[1].finish()["status"] == "finished"
 
 
+def test_prolific_may_send_a_replacement_before_we_know_of_the_dropout(db, create, collector):
+    create(participants=1, redirect="https://app.prolific.com/submissions/complete?cc=C0DE")
+    link = links(db, collector)["participants"]
+    assert Participant(link, "dropout").deal["status"] == "active"
+    assert Participant(link, "replacement").finish()["ending"]["code"] == "C0DE"
+
+
 def test_closing_lets_those_under_way_finish_unless_it_is_now(db, link):
     first, second = Participant(link, "1"), Participant(link, "2")
+    first.post("leave")  # As when one of two tabs is closed.
     assert store.close_study(db, "s") == 2
     assert Participant(link, "3").deal["status"] == "closed"
     assert first.finish()["status"] == "finished"
@@ -250,7 +263,7 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
     Participant(link, "same").finish(lambda row: 4)
     (careless := Participant(link, "careless")).answer(careless.rows[0], 1)
     careless.answer(-1, 0)
-    careless.finish()
+    careless.finish(rt=300)
     (gone := Participant(link, "gone")).answer(gone.rows[0], 1)
     code = Participant(link, "stranger").finish()["ending"]["code"]
     time_out(db)
@@ -265,7 +278,7 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
         ["finished", "", False, True, "finished, though Prolific says not"],
         ["finished", "fast", False, True, ""],
         ["finished", "identical", False, True, "finished, but gave another code or none"],
-        ["finished", "failed check", True, True, ""],
+        ["finished", "failed check, fast", True, True, ""],
         ["timed out", "", False, False, "submitted without finishing"],
         ["never started", "", "", False, ""],
         ["finished", "", False, True, "not in Prolific's file"],
@@ -277,8 +290,12 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
     cli("study", "exclude", "s", "same", "--flag", "fast", "--flag", "unfinished")
     gone.finish()
     assert count(db, "responses") == 12
+    assert store.exclude_from_study(db, "s", flags="fast", lift=True) == 1
     store.exclude_from_study(db, "s", table["participant"][3], lift=True)
-    assert count(db, "responses") == 18
+    assert count(db, "responses") == 24
+    store.remove_participant(db, "set", "quick")
+    removed = store.reconcile(db, "s", export).loc[1]
+    assert (removed["status"], removed["pay"] is pd.NA) == ("removed", True)
 
 
 def test_an_exclusion_from_a_file_holds_for_answers_that_come_later(db, link):

@@ -72,6 +72,7 @@ def test_two_tabs_and_a_double_tap_answer_each_trial_once(db, create, context):
     first = Tab(context, link := create(), rule)
     first.press("Start")
     second = Tab(context, link, rule)
+    second.press("Continue")
     second.press("Start")
     first.select()
     first.page.get_by_role("button", name="Continue").dblclick(delay=40)
@@ -159,7 +160,8 @@ def test_a_slider_has_no_value_until_it_is_moved_by_key_or_tap(db, create, conte
     for key in ("End", "ArrowLeft", "Tab", "Enter"):
         tab.page.keyboard.press(key)
     tab.sees("Question 2")
-    tab.page.get_by_role("slider").click()  # In the middle, where the hidden handle is.
+    middle = tab.page.get_by_role("slider")  # Where the hidden handle is.
+    middle.tap() if tab.page.viewport_size["width"] < 400 else middle.click()
     tab.press("Continue")
     tab.sees("Your answers are saved")
     assert db.column("SELECT value FROM responses ORDER BY trial") == [99, pytest.approx(50, abs=1)]
@@ -181,3 +183,20 @@ def test_a_preview_stores_nothing_and_a_finisher_is_sent_on(db, create, browser,
         tab.answer()
         tab.page.wait_for_url("**/done?cc=C0DE")
     assert count(db, "responses") == 1
+
+
+def test_the_next_person_at_a_computer_is_another_and_strands_no_answer(db, create, browser):
+    with browser.new_context() as context:
+        tab = Tab(context, link := create(), rule)
+        tab.press("Start")
+        context.route("**/answer", FAULTS["dropped"])
+        tab.answer(2)
+        tab.page.close()
+        tab = Tab(context, link, rule)
+        tab.press("I am someone else")
+        tab.sees("Sending the answers")
+        context.unroute("**/answer")
+        tab.press("Start")
+        tab.finish()
+        tab.sees("Your answers are saved")
+    assert list(store.study_sessions(db, "s")["answers"]) == [2, 4]

@@ -32,6 +32,7 @@ BODY_BYTES = 4_096
 REQUESTS_A_MINUTE, STARTS_A_MINUTE = 60_000, 1_000
 """From one address, behind which there may be a lecture hall."""
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+CODES = {"refused": 422, "unknown": 404, "closed": 403, "full": 403, "busy": 403}
 M = TypeVar("M", bound=Message)
 
 
@@ -119,8 +120,7 @@ def _link(request: Request) -> str:
 
 
 def _reply(content: dict[str, Any]) -> Response:
-    code = {"refused": 422, "unknown": 404, "closed": 403, "full": 403}.get(content["status"], 200)
-    return JSONResponse(content | {"inductdb": True}, code, HEADERS)
+    return JSONResponse(content | {"inductdb": True}, CODES.get(content["status"], 200), HEADERS)
 
 
 async def _no_study(request: Request, error: Exception) -> Response:

@@ -122,6 +122,9 @@ def _put_up(connection: psycopg.Connection[Any], public: list[str]) -> None:
         connection.execute(pgmq.get_embedded_install_sql())
     for queue in QUEUES:
         connection.execute("SELECT pgmq.create(%s)", [queue])
+    # IF NOT EXISTS would need a right that only whoever made the store has.
+    if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'collector'").rowcount:
+        connection.execute("CREATE SCHEMA collector")
     connection.execute(CREATE_ROLES)
     blank_note = psycopg.sql.Literal(BLANK_NOTE).as_string()
     connection.execute(_script("views").replace(":'blank_note'", blank_note))

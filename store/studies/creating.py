@@ -23,9 +23,11 @@ from inductdb.store.entities.sessions import delete_study
 from inductdb.store.entities.sets import arguments_of
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InductDBError, InputError, NotFoundError, listing
+from inductdb.store.formats.table import header_key
+from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 from inductdb.store.studies.dealing import deal
-from inductdb.store.studies.design import ADJUSTABLE, Arm, Design, keys_of
+from inductdb.store.studies.design import ADJUSTABLE, Design, Wording, keys_of
 from inductdb.store.studies.running import owned_study
 from inductdb.store.studies.shown import ENDS, Row, check_size, english_of, instructions, rows_of
 
@@ -113,12 +115,34 @@ def _check_set(db: Database, entry: Entry, design: Design, is_rated: bool) -> No
         raise InputError(
             f"{entry.name} has answers from a study called {design.name}. Choose another `name`."
         )
+    _check_spelling([*(cell.factors for cell in cells.values()), *_factors(design)])
     rated_in = raters(db, catalogue.versions(db, "set", entry.name))["cell"]
     if is_rated and scales_of(cells)["scale_low"][rated_in].hasnans:
         raise InputError(
             f"{entry.name}, in `sets`, has ratings without a scale, which could not be averaged "
             "with the study's. Import their files again with --scale, or use a set of its own."
         )
+
+
+def _check_spelling(cells: list[dict[str, str]]) -> None:
+    """Imports take `Left` and `left` for one level, and so a study must spell them alike."""
+    first: dict[tuple[str, str], str] = {}
+    for name, level in (pair for factors in cells for pair in factors.items()):
+        for key, typed in (
+            ((header_key(name), ""), name),
+            ((header_key(name), fold(level)), level),
+        ):
+            if first.setdefault(key, typed) != typed:
+                raise InputError(
+                    f"Write {typed!r} as {first[key]!r}, in `name`, `arms` or their `factors`, "
+                    "since the study or its set has that spelling already."
+                )
+
+
+def _factors(design: Design) -> list[dict[str, str]]:
+    """The levels that each arm's answers get."""
+    own = [{"arm": name} | arm.factors for name, arm in design.arms.items()] or [{}]
+    return [{"study": design.name} | factors for factors in own]
 
 
 def _check_wording(design: Design, rows: list[Row]) -> None:
@@ -133,23 +157,28 @@ def _check_wording(design: Design, rows: list[Row]) -> None:
                 raise InputError(
                     f"The sets have several kinds of row. For `{prefix}{key}`, give {keys}."
                 )
+            if idle := [kind for kind in given if not among or kind not in ("all", *among)]:
+                key = f"{key}.{idle[0]}".removesuffix(".all")
+                raise InputError(f"The sets have no row that `{prefix}{key}` is for.")
+        if wording.argument and not {"rating", "choice"} & set(kinds):
+            raise InputError(f"The sets have no row that `{prefix}argument` is for.")
         if wording.blank and all(row.options[0].property for row in rows):
             raise InputError(f"`{prefix}property` is for rows without one, and all have their own.")
 
 
+def _wordings(design: Design) -> list[Wording]:
+    return [arm.over(design) for arm in design.arms.values()] or [design]
+
+
 def _arms(design: Design, rows: list[Row]) -> list[dict[str, Any]]:
     return [
-        {
-            "instructions": instructions(rows, arm.over(design)),
-            "factors": {"study": design.name} | ({"arm": name} if name else {}) | arm.factors,
-        }
-        for name, arm in (design.arms or {"": Arm()}).items()
+        {"instructions": instructions(rows, wording), "factors": factors}
+        for wording, factors in zip(_wordings(design), _factors(design), strict=True)
     ]
 
 
 def _rows(db: Database, design: Design, placed: list[tuple[Entry, Row]]) -> pd.DataFrame:
-    english = english_of(db, design.space)
-    wordings = [arm.over(design) for arm in design.arms.values()] or [design]
+    english, wordings = english_of(db, design.space), _wordings(design)
     blocks = list(dict.fromkeys(entry.id for entry, _ in placed))
     return pd.DataFrame(
         {

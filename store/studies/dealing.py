@@ -1,5 +1,6 @@
 """Dealing rows into lists, so that all are seen equally often however few lists get used."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,17 +15,17 @@ def deal(pairs: Sequence[str], groups: Sequence[str], trials: int) -> list[list[
     A list has at most one row of a pair, and as even a share of each group as coverage allows.
     """
     pair, group = (np.unique(names, return_inverse=True)[1] for names in (pairs, groups))
-    sizes, random = np.bincount(group), np.random.default_rng(0)
+    group_size, random = np.bincount(group)[group], np.random.default_rng(0)
     times_dealt, lists = np.zeros(len(pair)), []
-    for _ in range(max(FEWEST_LISTS, 2 * -(-len(pair) // trials))):
-        # First go the rows and pairs that were dealt least, and of those, the emptiest group's.
+    for _ in range(max(FEWEST_LISTS, 2 * math.ceil(len(pair) / trials))):
+        # The row with the lowest rank is next. The smaller weights only break ties: first comes how
+        # often it and its pair were dealt, then how much of its group the list has, then chance.
         of_pair = np.bincount(pair, times_dealt) / np.bincount(pair)
-        rank = times_dealt + of_pair[pair] + 1e-9 * random.random(len(pair))
-        taken, rows = 0 * sizes, []
+        rank, rows = times_dealt + of_pair[pair] + 1e-9 * random.random(len(pair)), []
         for _ in range(trials):
-            rows.append(row := int(np.argmin(rank + (taken / sizes)[group] / 10)))
+            rows.append(row := int(rank.argmin()))
             rank[pair == pair[row]] = np.inf
-            taken[group[row]] += 1
+            rank[group == group[row]] += 0.1 / group_size[row]
         times_dealt[rows] += 1
         lists.append(sorted(rows))
     return lists

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from inductdb.store import limits
 from inductdb.store.errors import InputError, near_matches
-from inductdb.store.formats.grids import decode
 from inductdb.store.formats.table import header_key
+from inductdb.store.language.names import fold
 
 Kind = Literal["rating", "choice", "similarity", "similarity_choice"]
 KINDS: tuple[Kind, ...] = ("rating", "choice", "similarity", "similarity_choice")
@@ -80,6 +80,13 @@ class Design(Wording):
     completion_code: Level | None = None
     redirect: Text | None = None
 
+    @field_validator("arms", mode="before")
+    @classmethod
+    def _distinct(cls, arms: object) -> object:
+        if isinstance(arms, dict) and len({fold(str(name)) for name in arms}) < len(arms):
+            raise InputError("two `arms` have the same name.")
+        return arms
+
     @classmethod
     def read(cls, source: str | Path | Mapping[str, Any]) -> Self:
         """From a TOML file, or a dictionary with the same keys."""
@@ -102,8 +109,6 @@ class Design(Wording):
             raise InputError("`scale` needs its low end first, and then a higher end.")
         if len({name.partition("@")[0] for name in self.sets}) < len(self.sets):
             raise InputError("`sets` names a set twice.")
-        if len({name.lower() for name in self.arms}) < len(self.arms):
-            raise InputError("two `arms` have the same name.")
         if self.redirect and not re.fullmatch(r"https?://[\w.:-]+([/?#]\S*)?", self.redirect):
             raise InputError("`redirect` must be an address that begins with https://.")
         if self.completion_code and self.redirect_code not in (None, self.completion_code):
@@ -141,28 +146,33 @@ def keys_of(model: type[Wording]) -> list[str]:
 def _parsed(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > limits.STUDY_BYTES:
-            raise ValueError(f"it is over the limit of {limits.STUDY_BYTES:,} bytes")
-        return tomllib.loads(decode(path.read_bytes()))
+            raise InputError(f"{path.name} is over the limit of {limits.STUDY_BYTES:,} bytes.")
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except ValueError as error:
-        raise InputError(
-            f"Cannot read {path.name}: {error}. Text goes between straight quotes, or between "
-            'three of them (""") if it has several lines.'
-        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"Cannot read {path.name}. Save it as plain text in UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        quotes = ' Text goes between straight quotes, or three of them (""") for several lines.'
+        hint = "" if str(error).startswith("Cannot") else quotes
+        raise InputError(f"Cannot read {path.name}: {error}.{hint}") from None
 
 
 def _explained(error: ValidationError) -> str:
     # A mistyped key is also a missing one, and the first says more.
     first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
-    *within, last = parts = [p for p in first["loc"] if isinstance(p, str) and p != "all"]
-    key = ".".join(parts)
-    if first["type"] == "missing":
-        return f"the key `{key}` is missing."
-    if "[key]" in parts and parts[parts.index("[key]") - 2] in ("question", "ends"):
-        return f"`{'.'.join(parts[: parts.index('[key]')])}` is not one of {', '.join(KINDS)}."
-    if first["type"] != "extra_forbidden":
-        return f"`{key}` is not usable: {first['msg']}."
-    if within and last in keys_of(Design):
-        return f"`{key}` is for the whole study. Move it above the first [arms.NAME]."
-    return f"there is no key `{key}`{near_matches(last, keys_of(Arm if within else Design))}."
+    parts = [p for p in first["loc"] if isinstance(p, str) and p != "all" and "[" not in p]
+    key, in_arm = ".".join(parts), len(parts) > 1
+    match first["type"]:
+        case "missing":
+            return f"the key `{key}` is missing."
+        case "literal_error":
+            return f"`{key}` is not one of {', '.join(KINDS)}."
+        case "dict_type" | "model_type" if parts[0] == "arms" and len(parts) < 3:
+            return f"`{key}` is not usable. Begin each arm with a line [arms.NAME]."
+        case "extra_forbidden" if in_arm and parts[-1] in keys_of(Design):
+            return f"`{key}` is for the whole study. Move it above the first [arms.NAME]."
+        case "extra_forbidden":
+            hint = near_matches(parts[-1], keys_of(Arm if in_arm else Design))
+            return f"there is no key `{key}`{hint}."
+    return f"`{key}` is not usable: {first['msg']}."

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import STUDIES
 from inductdb.store.entities.participants import shown
+from inductdb.store.entities.removed import barred
 from inductdb.store.entities.sessions import pseudonyms
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.studies.running import owned_study
@@ -22,7 +23,8 @@ def reconcile(db: Database, name: str, source: Source, *, sheet: str | None = No
     in `study_sessions`, whether to `pay`, and a `note` where the two disagree. `pay` is true for
     all who finished, whether or not they are flagged or excluded. Nothing is stored.
     """
-    study = owned_study(db, name).name
+    entry = owned_study(db, name)
+    study = entry.name
     table = read_table(source, "participantid|prolificp?id", sheet)
     fix = "Use the file of demographic data that Prolific exports."
     column = table.require("participant id", "prolific pid", "prolific id", fix=fix)
@@ -46,17 +48,25 @@ def reconcile(db: Database, name: str, source: Source, *, sheet: str | None = No
         ],
         ignore_index=True,
     )
+    gone = [
+        shown(who)
+        for pinned in entry.details["sets"]
+        for who in barred(db, pinned.partition("@")[0])
+    ]
+    removed = people["status"].isna() & people["participant"].isin(gone)
     people["participant"] = people["participant"].where(people["status"].notna())
-    people["status"] = people["status"].fillna("never started")
+    people["status"] = people["status"].fillna("never started").mask(removed, "removed")
     finished, claimed = people["status"] == "finished", people["prolific"].isin(CLAIMED)
     code = db.value(select(STUDIES.c.ending).filter_by(name=study))["code"].lower()
     other_code = (people["code"] != code) & (code_column is not None)
     notes = [
         (people["id"].isna(), "not in Prolific's file"),
+        (removed, "their data was removed, so go by Prolific"),
+        (people["id"].str.lower().duplicated(), "listed again: pay once"),
         (finished & ~claimed & (people["prolific"] != ""), "finished, though Prolific says not"),
         (~finished & claimed, "submitted without finishing"),
         (finished & other_code, "finished, but gave another code or none"),
     ]
     people["note"] = pd.Series(None, people.index, "str").case_when(notes)
     types = {"answers": "Int64", "trials": "Int64", "excluded": "boolean"}
-    return people.assign(pay=finished)[COLUMNS].astype(types)
+    return people.assign(pay=finished.astype("boolean").mask(removed))[COLUMNS].astype(types)

@@ -16,7 +16,7 @@ from inductdb.store.entities.sessions import mark_sessions, pseudonyms
 from inductdb.store.errors import InductDBError, NotFoundError, unknown
 from inductdb.store.language.names import several
 from inductdb.store.settings import settings
-from inductdb.store.studies.status import study_sessions
+from inductdb.store.studies.status import UNDER_WAY, study_sessions
 
 LOCAL_URL = "http://127.0.0.1:8000"
 REASONS = ("failed check", "fast", "identical", "unfinished")
@@ -52,13 +52,15 @@ def open_study(db: Database, name: str) -> None:
 
 
 def close_study(db: Database, name: str, *, now: bool = False) -> int:
-    """Take nobody new into the study `name`. Returns how many people were still answering.
+    """Take nobody new into the study `name`. Returns how many people may still finish.
 
-    They can finish, unless it is to close `now`.
+    Those are the ones who have not timed out, and none if it is to close `now`.
     """
-    active = study_sessions(db, name)["status"].eq("active").sum()
-    _set_state(db, name, "closing" if active and not now else "closed")
-    return int(active)
+    stays_closed = db.row(select(STUDIES).filter_by(name=name, state="closed"))
+    _set_state(db, name, "closed" if now or stays_closed else "closing")
+    return (
+        0 if now or stays_closed else int(study_sessions(db, name)["status"].isin(UNDER_WAY).sum())
+    )
 
 
 def _set_state(db: Database, name: str, state: str) -> None:
@@ -77,7 +79,8 @@ def exclude_from_study(
     """Keep some people of the study `name` out of every analysis. Returns how many.
 
     `participants` are their own ids or pseudonyms. `flags` adds all who have one of failed check,
-    fast, identical and unfinished. With `lift`, they count again.
+    fast, identical and unfinished. With `lift`, they count again, though whoever failed a check
+    must be named, or have that flag lifted.
     """
     with db.transaction():
         study = owned_study(db, name)
@@ -85,21 +88,17 @@ def exclude_from_study(
         for set_name in sorted(pinned.partition("@")[0] for pinned in study.details["sets"]):
             catalogue.lock_name(db, "set", set_name)
             versions += [entry.id for entry in catalogue.versions(db, "set", set_name)]
-        people = list({*_named(db, study.name, participants), *_flagged(db, study.name, flags)})
-        theirs = among(SET_RESPONSES.c.entry_id, versions) & among(
-            SET_RESPONSES.c.participant, people
-        )
-        db.execute(update(SET_RESPONSES).where(theirs).values(excluded=not lift))
+        flagged = _flagged(db, study, several(flags), lift)
+        people = list({*_named(db, study.name, several(participants)), *flagged})
+        theirs = update(SET_RESPONSES).where(among(SET_RESPONSES.c.participant, people))
+        theirs = theirs.where(among(SET_RESPONSES.c.entry_id, versions))
+        db.execute(theirs.values(excluded=not lift))
         mark_sessions(db, people, excluded=not lift)
     return len(people)
 
 
-def _named(db: Database, study: str, participants: str | Sequence[str]) -> list[int]:
-    known, ids = (
-        set(db.column(select(SESSIONS.c.participant).filter_by(study=study))),
-        several(participants),
-    )
-    people = []
+def _named(db: Database, study: str, ids: list[str]) -> list[int]:
+    known, people = set(db.column(select(SESSIONS.c.participant).filter_by(study=study))), []
     for id, number in zip(ids, pseudonyms(db, study, ids), strict=True):
         people.append(number_of(id) if SHOWN.fullmatch(id) and number not in known else number)
         if people[-1] not in known:
@@ -107,12 +106,14 @@ def _named(db: Database, study: str, participants: str | Sequence[str]) -> list[
     return people
 
 
-def _flagged(db: Database, study: str, flags: str | Sequence[str]) -> list[int]:
-    if not (wanted := several(flags)):
+def _flagged(db: Database, study: Entry, flags: list[str], lift: bool) -> list[int]:
+    if not flags:
         return []
-    if odd := set(wanted) - set(REASONS):
+    if odd := set(flags) - set(REASONS):
         raise unknown("flag", odd.pop(), REASONS)
-    sessions = study_sessions(db, study)
-    chosen = sessions["flags"].str.contains("|".join(wanted), na=False)
-    chosen |= sessions["status"].isin(["left", "timed out"]) & ("unfinished" in wanted)
+    sessions = study_sessions(db, study.name)
+    chosen = sessions["flags"].str.contains("|".join(flags), na=False)
+    chosen |= sessions["status"].isin(["left", "timed out"]) & ("unfinished" in flags)
+    if lift and "failed check" not in flags:
+        chosen &= sessions["failed_checks"] <= study.details.get("allowed_failures", 0)
     return list(map(number_of, sessions["participant"][chosen]))

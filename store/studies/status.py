@@ -10,6 +10,7 @@ from inductdb.store.db.views import STUDY_SESSIONS
 from inductdb.store.entities import catalogue
 
 STATUSES = ["finished", "active", "left", "timed out"]
+UNDER_WAY = ["active", "left"]
 COLUMNS = "study state target arm finished active left timed_out flagged excluded answers".split()
 
 
@@ -46,10 +47,8 @@ def study_status(db: Database, name: str | None = None) -> pd.DataFrame:
 
 
 def _state(stored: str, target: int | None, statuses: pd.Series) -> str:
-    if stored == "closing" and not statuses.eq("active").any():
+    if stored == "closing" and not statuses.isin(UNDER_WAY).any():
         return "closed"
-    return (
-        "full"
-        if stored == "open" and target and statuses.eq("finished").sum() >= target
-        else stored
-    )
+    if stored == "open" and target and statuses.eq("finished").sum() >= target:
+        return "full"
+    return stored

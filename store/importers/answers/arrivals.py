@@ -46,7 +46,8 @@ class Arrivals:
         self._identify()
         self._leave_out(sittings.repeated(self.given, self.levels))
         self._number()
-        self._leave_out(sittings.after_a_stored_one(self.given, self.stored))
+        theirs = self._stored_levels()
+        self._leave_out(sittings.after_a_stored_one(self.given, self.levels, self.stored, theirs))
         self._regroup()
         self._give_cells()
         self.annotated = annotate(self.db, self.name, self.given, self.stored, self.layout.relabel)
@@ -148,6 +149,9 @@ class Arrivals:
         if len(stored):
             given["new"] = ~given.set_index(key).index.isin(stored.set_index(key).index)
 
+    def _stored_levels(self) -> pd.DataFrame:
+        return levels_of(cells_of(self.db, self.name)).loc[self.stored["cell"]]
+
     def _leave_out(self, again: pd.Series) -> None:
         self.left_out["responses of people who went through the page again"] += int(again.sum())
         if again.any():
@@ -160,7 +164,7 @@ class Arrivals:
             return
         stated = layout.within or layout.between
         if stated or layout.relabel:
-            theirs = levels_of(cells_of(self.db, self.name)).loc[self.stored["cell"]]
+            theirs = self._stored_levels()
             if len(moving := regrouped(given, self.levels, self.stored, theirs)):
                 move_responses(self.db, moving)
                 self.register.forget_unused()

@@ -1,4 +1,4 @@
-"""A person who goes through an exported page twice counts once, with their first answers.
+"""A person who goes through an exported page twice has one answer to each stimulus.
 
 The page says when each sitting `started`. Other files have no such column.
 """
@@ -21,22 +21,29 @@ def with_starts(file: ResponseFile, answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def repeated(given: pd.DataFrame, levels: pd.DataFrame) -> pd.Series:
-    """The answers of later sittings, and of a sitting that was posted twice."""
+    """Each answer to a stimulus after its first: of a later sitting, or of one posted twice."""
     if "started" not in given:
         return pd.Series(False, given.index)
-    named = [level for name, level in levels.items() if name != OPTION_ORDER]
-    person = given.groupby(["participant", *named], dropna=False).ngroup()
-    first = given["started"] == given["started"].groupby(person).transform("min")
-    twice = given[["stimulus", "started"]].assign(person=person).duplicated()
-    return given["started"].notna() & (~first | twice)
+    key = given[["participant", "stimulus"]].join(_named(levels).add_prefix("="))
+    in_order = key.loc[given["started"].dropna().sort_values(kind="stable").index]
+    return in_order.duplicated().reindex(given.index, fill_value=False)
 
 
-def after_a_stored_one(given: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
-    """The answers of sittings that contradict what the same person has stored."""
+def after_a_stored_one(
+    given: pd.DataFrame, levels: pd.DataFrame, stored: pd.DataFrame, stored_levels: pd.DataFrame
+) -> pd.Series:
+    """The answers that differ from those which the person has stored, under the same factors."""
     if "started" not in given:
         return pd.Series(False, given.index)
-    theirs = given[KEY].join(stored.drop_duplicates(KEY).set_index(KEY)[["value", "rt"]], on=KEY)
+    comparable = stored[
+        stored_levels.reindex(columns=list(_named(levels))).notna().all(axis=1).to_numpy()
+    ]
+    theirs = given[KEY].join(
+        comparable.drop_duplicates(KEY).set_index(KEY)[["value", "rt"]], on=KEY
+    )
     differs = (theirs["value"] != given["value"]) | (abs(theirs["rt"] - given["rt"]) > 0)
-    differs &= theirs["value"].notna() & given["started"].notna()
-    sitting = given.groupby(["participant", "started"], dropna=False).ngroup()
-    return differs.groupby(sitting).transform("any")
+    return differs & theirs["value"].notna() & given["started"].notna()
+
+
+def _named(levels: pd.DataFrame) -> pd.DataFrame:
+    return levels.drop(columns=OPTION_ORDER, errors="ignore")

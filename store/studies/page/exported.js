@@ -8,7 +8,6 @@ const random = seeded(`${study.digest} ${participant}`);
 const drawn = Math.floor(random() * 6);
 const list = Math.abs(Number.parseInt(address.get("list"))) || drawn;
 const sitting = `inductdb/${study.digest}/${list}/${participant}`;
-const resumed = sitting in storage;
 const started = keep(sitting, new Date().toISOString());
 
 // One row of each pair, alternating, so that everyone sees as many high rows as low ones.
@@ -59,8 +58,12 @@ async function handOver(body) {
 
 const answers = new Answers(`${sitting}/${started}`);
 const deal = { ...study, rows: dealtRows() };
-if (resumed && (!idInAddress() || answers.given.size === deal.rows.length + deal.checks)) {
-  offerRestart("Start a new session", () => delete storage[idInAddress() ? sitting : nameless]);
+const restart = () => delete storage[idInAddress() ? sitting : nameless];
+if (answers.given.size === deal.rows.length + deal.checks) {
+  offerRestart("Start a new session", restart);
+} else if (answers.given.size && (await isSomeoneElse())) {
+  restart();
+  location.reload();
 }
 await runTrials(deal, random, answers);
 await handOver(asFile(answers));

@@ -22,9 +22,10 @@ function keep(key, value) {
 const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 // A platform that has not filled an id in leaves its placeholder, which everyone would share.
+const isId = (text) => Boolean(text) && !/[{}]|^(undefined|null|none|nan|n\/?a)$/i.test(text);
+
 function idInAddress() {
-  const ids = ["PROLIFIC_PID", "participant"].map((name) => address.get(name)?.trim());
-  return ids.find((id) => id && !/[{}]|^(undefined|null|none|nan|n\/?a)$/i.test(id));
+  return ["PROLIFIC_PID", "participant"].map((name) => address.get(name)?.trim()).find(isId);
 }
 
 // Each answer has a key of its own, so that two tabs never write over each other.
@@ -58,6 +59,11 @@ class Answers extends EventTarget {
     this.given.set(answer.number, answer);
     keep(this.prefix + answer.number, JSON.stringify(answer));
     this.load();
+  }
+
+  acknowledge(number) {
+    this.stored.add(number);
+    this.dispatchEvent(new Event("change"));
   }
 
   unsent() {

@@ -80,8 +80,8 @@ function slider(ariaLabel, min, max, labels) {
     output.value = input.value;
   };
   // A tap on the hidden handle moves nothing, and on an iPhone neither does one on the track.
-  input.onclick = (event) => {
-    if (output.value !== "" || !event.detail) return;
+  input.onpointerup = (event) => {
+    if (output.value !== "") return;
     input.value = min + ((max - min) * event.offsetX) / input.offsetWidth;
     input.dispatchEvent(new Event("input", { bubbles: true }));
   };
@@ -90,6 +90,17 @@ function slider(ariaLabel, min, max, labels) {
 
 function completionCode(code) {
   return code ? ["Your completion code is", element("p", { className: "code" }, code)] : [];
+}
+
+// Without an id, whoever opens the page anew may be the next person at a shared computer.
+function isSomeoneElse() {
+  const anew = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  if (idInAddress() || !anew) return false;
+  return new Promise((resolve) => {
+    const same = element("button", { onclick: () => resolve(false) }, "Continue");
+    const other = element("button", { onclick: () => resolve(true) }, "I am someone else");
+    show("Welcome back", "This study was begun in this browser, and is not finished.", same, other);
+  });
 }
 
 function offerRestart(text, restart) {

@@ -2,7 +2,9 @@
 
 const PATIENCE_MS = 10_000;
 const REDIRECT_MS = 3_000;
+const WAITING_MS = 15_000;
 const scope = `inductdb${location.pathname}`;
+const nameless = `${scope}/participant`;
 const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
 const REFUSALS = {
   full: "This study has all the participants that it needs.",
@@ -36,6 +38,7 @@ function askForId() {
   const input = element("input", { required: true, maxLength: 200, autocomplete: "off" });
   const label = element("label", {}, "Your participant ID ", input);
   const form = element("form", {}, element("p", {}, label), element("button", {}, "Continue"));
+  input.oninput = () => input.setCustomValidity(isId(input.value.trim()) ? "" : "That is not an ID.");
   form.onsubmit = (event) => {
     event.preventDefault();
     location.replace(`?${new URLSearchParams({ participant: input.value })}`);
@@ -43,8 +46,8 @@ function askForId() {
   show(study.title, form);
 }
 
-function consent() {
-  if (study.consent) return read(study.title, study.consent, "I agree to take part");
+function consent(text) {
+  if (text) return read(study.title, text, "I agree to take part");
 }
 
 function showEnding(text, { code, redirect }) {
@@ -59,27 +62,52 @@ async function send(participant, session, answers) {
     const answer = answers.unsent();
     const { status } = await post("answer", { participant, seed: session.seed, ...answer });
     if (status !== "stored") return status;
-    answers.stored.add(answer.number);
+    answers.acknowledge(answer.number);
   }
 }
 
-async function takePart(participant, resumed) {
-  let session = await post("session", { participant, agreed: false });
-  if (session.status === "new") {
-    await consent();
-    show(study.title, "One moment.");
-    session = await post("session", { participant, agreed: true });
-  } else {
-    resumed();
+async function goThrough(session, answers, resumed) {
+  const sending = () => show("One moment", "Sending the answers. Please keep this page open.");
+  const hasTrials = session.rows.some(({ number }) => !answers.has(number));
+  if (resumed && hasTrials && (await isSomeoneElse())) {
+    sending();
+    await answers.until(() => !answers.unsent());
+    delete storage[nameless];
+    return location.reload();
   }
+  await runTrials(session, seeded(session.seed), answers);
+  sending();
+}
+
+// Resumes their session, or starts one once they have agreed and a place is free.
+async function enter(participant) {
+  let session = await post("session", { participant, agreed: false });
+  let agreed = false;
+  while (["new", "busy"].includes(session.status)) {
+    if (session.status === "busy") {
+      show(study.title, "Every place is taken at the moment. If one comes free, this page goes on.");
+      await pause(WAITING_MS * (0.5 + Math.random()));
+    } else if (!agreed) {
+      await consent(study.consent);
+      agreed = true;
+      show(study.title, "One moment.");
+    }
+    session = await post("session", { participant, agreed: agreed && session.status === "new" });
+  }
+  if (agreed && session.consent !== study.consent) await consent(session.consent); // It has changed.
+  return { ...session, resumed: !agreed };
+}
+
+async function takePart(participant) {
+  let session = await enter(participant);
+  let { resumed } = session;
   let answers;
   // The server has the last word, so whatever it still lacks at the end is sent again.
   while (session.status === "active") {
     answers = new Answers(`${scope}/${session.seed}`);
     answers.stored = new Set(session.answered);
-    runTrials(session, seeded(session.seed), answers).then(() =>
-      show("Nearly done", "Sending your answers. Please keep this page open."),
-    );
+    goThrough(session, answers, resumed);
+    resumed = false;
     const status = await send(participant, session, answers);
     session = status ? { status } : await post("session", { participant, agreed: false });
   }
@@ -91,6 +119,7 @@ async function takePart(participant, resumed) {
   answers?.forget();
   showEnding("Your answers are saved.", session.ending);
   const { redirect } = session.ending;
+  if (!answers && !idInAddress()) offerRestart("Start as someone else", () => delete storage[nameless]);
   if (answers && redirect) setTimeout(() => location.assign(redirect), REDIRECT_MS);
 }
 
@@ -98,7 +127,7 @@ async function preview() {
   const deal = await post("preview", { arm: address.get("arm") ?? "" });
   if (deal.status !== "preview") return show(study.title, "The study has no such arm.");
   setStatus("This is a preview. Nothing is stored.");
-  await consent();
+  await consent(study.consent);
   const answers = new Answers(`${scope}/${randomId()}`);
   await runTrials(deal, Math.random, answers);
   answers.forget();
@@ -110,12 +139,9 @@ if (study.preview) {
 } else if (study.askId && !idInAddress()) {
   askForId();
 } else {
-  const nameless = `${scope}/participant`;
   const participant = idInAddress() ?? keep(nameless, randomId());
   addEventListener("pagehide", () =>
     navigator.sendBeacon(`${location.pathname}/leave`, JSON.stringify({ participant })),
   );
-  takePart(participant, () => {
-    if (!idInAddress()) offerRestart("Start as someone else", () => delete storage[nameless]);
-  });
+  takePart(participant);
 }
