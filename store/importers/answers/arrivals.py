@@ -46,7 +46,7 @@ class Arrivals:
         self._identify()
         self._leave_out(sittings.repeated(self.given, self.levels))
         self._number()
-        theirs = self._stored_levels()
+        theirs = self._levels_of(self.stored)
         self._leave_out(sittings.after_a_stored_one(self.given, self.levels, self.stored, theirs))
         self._regroup()
         self._give_cells()
@@ -96,12 +96,7 @@ class Arrivals:
         numbers = given["namesake"].unique().tolist()
         self.stored = self._stored(register.with_ids_of(numbers))
         own = self.stored[["participant", "cell"]].drop_duplicates()
-        counts = (
-            levels_of(cells_of(self.db, self.name))
-            .loc[own["cell"]]
-            .groupby(own["participant"].to_numpy())
-            .nunique()
-        )
+        counts = self._levels_of(own).groupby(own["participant"].to_numpy()).nunique()
         varied = [name for name in counts if counts[name].max() > 1]
         between = identity.between_people(given, self.levels, self.layout, varied)
         given["candidate"], found = identity.candidates(
@@ -140,17 +135,18 @@ class Arrivals:
 
     def _number(self) -> None:
         """Give each answer its `repeat`, and say whether it is `new`."""
-        given, layout, key = self.given, self.layout, [*repeats.SAME, "repeat"]
+        given, layout, key = self.given, self.layout, repeats.KEY
         stored = self.stored.drop_duplicates(key)
-        theirs = levels_of(cells_of(self.db, self.name)).loc[stored["cell"]]
+        theirs = self._levels_of(stored)
         theirs = theirs[theirs.columns.intersection([] if layout.relabel else self.levels.columns)]
         given["repeat"] = repeats.repeat_numbers(given, self.levels, stored, theirs)
         given["new"] = True
         if len(stored):
             given["new"] = ~given.set_index(key).index.isin(stored.set_index(key).index)
 
-    def _stored_levels(self) -> pd.DataFrame:
-        return levels_of(cells_of(self.db, self.name)).loc[self.stored["cell"]]
+    def _levels_of(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """A row for each of some stored answers, and a column for each factor."""
+        return levels_of(cells_of(self.db, self.name)).loc[answers["cell"]]
 
     def _leave_out(self, again: pd.Series) -> None:
         self.left_out["responses of people who went through the page again"] += int(again.sum())
@@ -164,16 +160,16 @@ class Arrivals:
             return
         stated = layout.within or layout.between
         if stated or layout.relabel:
-            theirs = self._stored_levels()
+            theirs = self._levels_of(self.stored)
             if len(moving := regrouped(given, self.levels, self.stored, theirs)):
                 move_responses(self.db, moving)
                 self.register.forget_unused()
-                self.moved = len(moving.drop_duplicates([*repeats.SAME, "repeat"]))
+                self.moved = len(moving.drop_duplicates(repeats.KEY))
                 people = dict(zip(given["participant"], given["namesake"], strict=True))
                 self.stored = self._stored(self.register.with_ids_of(people) | people)
                 self._number()
         if not stated:
-            stored = self.stored.drop_duplicates([*repeats.SAME, "repeat"])
+            stored = self.stored.drop_duplicates(repeats.KEY)
             repeats.refuse_twins(given, stored, answer_count(self.db, self.versions.named.entry))
 
     def _give_cells(self) -> None:

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from inductdb.store.importers.answers.repeats import SAME
+from inductdb.store.importers.answers.repeats import KEY
 
-KEY = [*SAME, "repeat"]
 ALIKE = ["namesake", "stimulus", "value"]
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 from inductdb.store.errors import InputError
 
 SAME = ["participant", "stimulus"]
+KEY = [*SAME, "repeat"]
 FEWEST_TWINS = 4
 
 
@@ -20,7 +21,7 @@ def repeat_numbers(
         return given.groupby(SAME, sort=False).cumcount()
     answer = _same_answer(given, levels, given["file"])
     once = ~answer.duplicated()
-    both = pd.concat([stored[[*SAME, "repeat"]], given.loc[once, SAME]], ignore_index=True)
+    both = pd.concat([stored[KEY], given.loc[once, SAME]], ignore_index=True)
     shared = pd.concat([stored_levels, levels[once]], join="inner", ignore_index=True)
     repeat = (
         both["repeat"].groupby(_same_answer(both, shared, both["repeat"].isna())).transform("max")
@@ -46,8 +47,7 @@ def refuse_twins(given: pd.DataFrame, stored: pd.DataFrame, total: int) -> None:
 
     `total` is the number of answers that the set has.
     """
-    key = [*SAME, "repeat"]
-    spare = stored[~stored.set_index(key).index.isin(given.set_index(key).index)]
+    spare = stored[~stored.set_index(KEY).index.isin(given.set_index(KEY).index)]
     pairs = (
         given[given["new"]]
         .reset_index()

@@ -7,9 +7,9 @@ import pandas as pd
 
 from inductdb.store.importers.answers.factors import OPTION_ORDER
 from inductdb.store.importers.answers.files import ResponseFile
+from inductdb.store.importers.answers.repeats import KEY, SAME
 
 STARTED = "inductdb_started"
-KEY = ["participant", "stimulus", "repeat"]
 
 
 def with_starts(file: ResponseFile, answers: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def repeated(given: pd.DataFrame, levels: pd.DataFrame) -> pd.Series:
     """Each answer to a stimulus after its first: of a later sitting, or of one posted twice."""
     if "started" not in given:
         return pd.Series(False, given.index)
-    key = given[["participant", "stimulus"]].join(_named(levels).add_prefix("="))
+    key = given[SAME].join(_named(levels).add_prefix("="))
     in_order = key.loc[given["started"].dropna().sort_values(kind="stable").index]
     return in_order.duplicated().reindex(given.index, fill_value=False)
 
