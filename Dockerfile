@@ -2,6 +2,9 @@ FROM python:3.12-slim
 
 # TORCH_INDEX is where torch comes from. Its default build brings its own CUDA libraries.
 ARG TORCH_INDEX=""
+# Triton builds its launchers with a C compiler, at run time.
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/inductdb
 COPY constraints.txt .
 RUN pip install --no-cache-dir -c constraints.txt ${TORCH_INDEX:+--index-url $TORCH_INDEX --no-deps} torch

@@ -12,7 +12,7 @@ from benchmarks.harness import row, scratch_store, timed
 from inductdb import store, workers
 from inductdb.store.datasets.starter import import_starter
 from inductdb.store.language.sentences import Wording, sentence
-from inductdb.workers.backends.neural.hardware import Hardware
+from inductdb.workers.backends.neural.selfcheck import choose
 from inductdb.workers.modelling.accumulators import compete
 
 NLI, LLM = "FacebookAI/roberta-large-mnli", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -54,7 +54,7 @@ def main() -> None:
             [{"role": "user", "content": p}] for p in db.column("SELECT prompt FROM replies")[1:]
         ]
         # Where the hardware lacks bf16, the baseline would take many minutes in it.
-        for dtype in dict.fromkeys([torch.float32, Hardware.find().dtype]):
+        for dtype in dict.fromkeys([torch.float32, choose().dtype]):
             generate = transformers.pipeline("text-generation", LLM, dtype=dtype)
             generate.tokenizer.padding_side = "left"
             runs = (partial(generate, chats, batch_size=b, max_new_tokens=1) for b in (8, 32, 128))

@@ -39,7 +39,11 @@ def jobs(
                 print("\x1b[H\x1b[2J", end="")  # Clear the screen.
                 show(table, format)
     show(store.list_jobs(db), format)
-    note(f"Workers alive: {len(store.list_workers(db))}")
+    alive = store.list_workers(db)
+    note(f"Workers alive: {len(alive)}")
+    for one in alive.itertuples():
+        rate = f": {one.per_second:,g} {one.work} a second" if one.per_second > 0 else ""
+        note(f"  {one.worker} on {one.device}{rate}")
 
 
 @commands.command()

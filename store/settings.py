@@ -32,7 +32,6 @@ class Settings(BaseSettings):
     data: Path | None = None
     device: str = "auto"
     precision: Literal["auto", "fp32"] = "auto"
-    triton: bool = False
     lease_seconds: float = Field(default=30, gt=0)
     endpoints: dict[str, Endpoint] = {}
 

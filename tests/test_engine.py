@@ -2,18 +2,20 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from pytest import approx
 
-from inductdb.workers.backends.neural import pretrained
+from inductdb.store import InductDBError
+from inductdb.workers.backends.neural import pretrained, selfcheck
 from inductdb.workers.backends.neural.bert import TunedBert
 from inductdb.workers.backends.neural.engine import Classifier, Verifier
 from inductdb.workers.backends.neural.finetune import FineTuning
-from inductdb.workers.backends.neural.hardware import Hardware
-from inductdb.workers.backends.neural.layers import attend
+from inductdb.workers.backends.neural.hardware import PRECISIONS, Hardware
+from inductdb.workers.backends.neural.layers import add_and_norm, attend
 from inductdb.workers.backends.neural.lessons import Lessons, Norms
 from inductdb.workers.backends.neural.tokens import Splicer
 
@@ -31,7 +33,7 @@ ITEMS = [
 FEATURES = ["can fly", "is a café's best-seller", "'tis", "has 4 legs.", "is"]
 SENTENCES = [f"{item} {feature}" for item in ITEMS for feature in FEATURES]
 ROBERTA = "cross-encoder/nli-MiniLM2-L6-H768"
-CPU = Hardware.find("cpu", "fp32")
+CPU = Hardware(torch.device("cpu"))
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
@@ -44,40 +46,97 @@ def test_spliced_ids_are_the_tokenizers_own(name):
         calls.append(len(item)) or whole(items, item, feature)
     )
     spliced = splicer.sentences(ITEMS, *np.divmod(np.arange(len(SENTENCES)), len(FEATURES)))
-    assert [
-        ids[:n].tolist() for ids, n in zip(spliced.ids, spliced.lengths, strict=True)
-    ] == tokenizer(SENTENCES)["input_ids"]
+    assert spliced.lists(torch.arange(len(SENTENCES))) == tokenizer(SENTENCES)["input_ids"]
     assert len(calls) == 1, "it fell back to whole sentences"
 
 
-@pytest.mark.parametrize(
-    ("device", "precision", "tolerance"),
-    [
-        ("cpu", "fp32", 1e-4),
-        ("cpu", "auto", 0.1),
-        pytest.param("cuda", "fp32", 1e-3, marks=cuda),
-        pytest.param("cuda", "auto", 0.1, marks=cuda),
-    ],
-)
+PATHS = Hardware.paths("cpu")
+if torch.cuda.is_available():
+    GPU = torch.device("cuda")
+    PATHS += [Hardware(GPU, dtype, fused) for dtype in PRECISIONS for fused in (False, True)]
+
+
+@pytest.mark.parametrize("path", PATHS, ids=str)
 @pytest.mark.parametrize(
     ("architecture", "words"), [("bert", MINILM), ("roberta", ROBERTA), ("distilbert", MINILM)]
 )
-def test_the_engine_gives_what_transformers_does(architecture, words, device, precision, tolerance):
+def test_the_engine_gives_what_transformers_does(architecture, words, path):
+    tolerance = 1e-4 if path.precision == "fp32" else 0.1
     model, tokenizer = tiny_classifier(architecture, words)
     expected = [model(torch.tensor([tokenizer(s)["input_ids"]])).logits.item() for s in SENTENCES]
-    classifier = Classifier(model, tokenizer, Hardware.find(device, precision))
+    classifier = Classifier(model, tokenizer, path)
     assert isinstance(classifier.forward, TunedBert) == (architecture != "distilbert")
     assert np.std(expected) > 0.1
     assert Verifier(classifier, FEATURES).logits(ITEMS).ravel() == approx(expected, abs=tolerance)
 
 
 @cuda
-@pytest.mark.parametrize("length", [3, 16, 17, 40])
-def test_the_triton_kernel_gives_what_torch_does(length):
-    from inductdb.workers.backends.neural.kernels import attend_short
+@pytest.mark.parametrize("length", [1, 3, 7, 16, 17, 32, 40])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 0.04), (torch.float32, 1e-5)])
+def test_the_fused_kernels_give_what_torch_does(length, dtype, tolerance):
+    from inductdb.workers.backends.neural import kernels
 
-    qkv = torch.randn(50, length, 3 * 128, device="cuda", dtype=torch.bfloat16)
-    torch.testing.assert_close(attend_short(qkv, 2), attend(qkv, 2), atol=0.03, rtol=0.03)
+    torch.manual_seed(length)
+    qkv, other = torch.randn(2, 51, length, 3 * 128, device="cuda", dtype=dtype)
+    norm = torch.nn.LayerNorm(3 * 128, device="cuda", dtype=dtype).requires_grad_(False)
+    norm.weight.normal_(), norm.bias.normal_()
+    close = {"atol": tolerance, "rtol": tolerance}
+    torch.testing.assert_close(kernels.attend(qkv, 2), attend(qkv, 2), **close)
+    fused = kernels.add_and_norm(qkv.clone(), other, norm)
+    torch.testing.assert_close(fused, add_and_norm(qkv, other, norm), **close)
+
+
+@cuda
+def test_a_gpu_passes_its_check_on_every_path(caplog):
+    assert selfcheck.fastest([path for path in PATHS if path.device == GPU]).fused
+    assert not caplog.records
+
+
+def troubled(**troubles):
+    """Paths that differ in name alone, and a way to build them in which each has its trouble."""
+    paths = {Hardware(torch.device("cpu", n)): name for n, name in enumerate(troubles)}
+
+    def build(model, path):
+        network = TunedBert(model, CPU)
+        return lambda ids, types: troubles[paths[path]](network, ids)
+
+    return paths[selfcheck.fastest(list(paths), build)]
+
+
+def test_the_check_keeps_the_fastest_path_that_is_right(monkeypatch, caplog):
+    clock = [0]
+    monkeypatch.setattr(selfcheck, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(selfcheck, "TIMINGS", 1)
+
+    def taking(seconds):
+        def run(network, ids):
+            clock[0] += seconds
+            return network(ids, None)
+
+        return run
+
+    def raising(network, ids):
+        raise RuntimeError("no kernel image is available\nand more")
+
+    faulty = {
+        "wrong": lambda network, ids: network(ids[:, :-1], None),
+        "not a number": lambda network, ids: network(ids, None) * torch.nan,
+        "raising": raising,
+    }
+    assert troubled(plain=taking(2), **faulty, quick=taking(1), slow=taking(3)) == "quick"
+    assert caplog.text.count("its results are wrong") == 2
+    assert "no kernel image is available." in caplog.text
+    with pytest.raises(InductDBError, match=r"cannot compute on cpu:0 in fp32: no kernel image"):
+        troubled(plain=raising)
+
+
+def test_a_gpu_that_cannot_compute_leaves_the_work_to_the_cpu(monkeypatch, caplog):
+    paths = {"cuda": [Hardware(torch.device("cuda", 99))], "cpu": [CPU]}
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(Hardware, "paths", lambda device, precision: paths[device])
+    monkeypatch.setattr(selfcheck, "choose", selfcheck.choose.__wrapped__)
+    assert selfcheck.choose("auto") == CPU
+    assert "cannot compute on cuda:99" in caplog.text
 
 
 def test_running_out_of_memory_shrinks_the_batch():
@@ -128,5 +187,5 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
 
 def test_the_engine_and_trainer_import_without_the_database_or_celery():
     absent = "import sys; sys.modules.update(dict.fromkeys(['sqlalchemy', 'celery', 'psycopg']))"
-    code = f"{absent}; from inductdb.workers.backends.neural import engine, finetune"
+    code = f"{absent}; from inductdb.workers.backends.neural import engine, finetune, selfcheck"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

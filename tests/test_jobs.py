@@ -73,6 +73,18 @@ def test_a_signal_hands_the_batch_back(db, plugin, spawn, number, queue):
     assert "Traceback" not in process.log.read_text()
 
 
+def test_jobs_shows_each_workers_device_and_rate(db, plugin, spawn):
+    numbered(db, "s", 2)
+    spawn("worker", "--device", "cpu")
+    wait_for(lambda: len(store.list_workers(db)))
+    assert store.list_workers(db)["per_second"].isna().all()
+    workers.score(db, "s", "slow:seconds=0", queue=True)
+    assert settled(db) == ["done"]
+    db.execute("UPDATE store.batches SET size = 30, started_at = finished_at - interval '4 s'")
+    (worker,) = store.list_workers(db).itertuples()
+    assert (worker.device.split()[0], worker.per_second) == ("cpu", 7.5)
+
+
 def test_a_worker_paused_past_its_lease_writes_nothing(db, plugin, spawn):
     numbered(db, "s", 2)
     workers.score(db, "s", "slow:seconds=2", queue=True)

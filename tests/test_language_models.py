@@ -12,7 +12,7 @@ from pytest import approx
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError
 from inductdb.workers.backends import endpoints
-from inductdb.workers.backends.neural import pretrained
+from inductdb.workers.backends.neural import pretrained, selfcheck
 from inductdb.workers.backends.neural.hardware import Hardware
 
 from .helpers import (
@@ -60,7 +60,7 @@ def test_a_local_models_scores_do_not_depend_on_the_workers_precision(starter, m
     found = []
     for dtype in (torch.float32, torch.bfloat16):
         hardware = Hardware(torch.device("cpu"), dtype)
-        monkeypatch.setattr(Hardware, "find", lambda *_, hardware=hardware: hardware)
+        monkeypatch.setattr(selfcheck, "choose", lambda *_, hardware=hardware: hardware)
         label = workers.score(starter, "s", "llm:model=HuggingFaceTB/SmolLM2-135M-Instruct")
         found.append(scores(starter, "s"))
         store.withdraw(starter, "model", label["model"].item())

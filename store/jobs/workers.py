@@ -14,6 +14,17 @@ from inductdb.store.jobs.status import in_job
 
 Call = tuple[int, bool]
 """A batch's id, and whether to ring for it on the queue of the GPUs."""
+LIVE_WORKERS = """
+WITH latest AS (
+    SELECT DISTINCT ON (worker) worker, work, size,
+        extract(epoch FROM finished_at - started_at) AS seconds
+    FROM store.batches WHERE state = 'done' AND worker IN (SELECT name FROM store.workers)
+    ORDER BY worker, finished_at DESC
+)
+SELECT name AS worker, device, array_to_string(offers, ', ') AS offers, work,
+    round(size / nullif(seconds, 0), 1) AS per_second
+FROM store.workers LEFT JOIN latest ON worker = name WHERE alive_until > now() ORDER BY name
+"""
 
 
 def report_alive(db: Database, name: str, device: str, offers: list[str], seconds: float) -> None:
@@ -29,10 +40,11 @@ def sign_off(db: Database, name: str) -> None:
 
 
 def list_workers(db: Database) -> pd.DataFrame:
-    """Each live `worker`, with its `device` and what it `offers`: models, torch and endpoints."""
-    offers = func.array_to_string(WORKERS.c.offers, ", ").label("offers")
-    query = select(WORKERS.c.name.label("worker"), WORKERS.c.device, offers)
-    return frame(db, query.where(IS_ALIVE).order_by(WORKERS.c.name))
+    """Each live `worker`, with its `device` and what it `offers`: models, torch and endpoints.
+
+    `work` is what its latest batch was, and `per_second` how many of those it did in a second.
+    """
+    return frame(db, LIVE_WORKERS)
 
 
 def calls_for_job(db: Database, job: int, most: int) -> list[Call]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import LeaseLost
 from inductdb.store.settings import settings
 
@@ -42,10 +42,7 @@ class Machine:
     @cached_property
     def hardware(self) -> "Hardware":
         require_torch()
-        from inductdb.workers.backends.neural.hardware import Hardware
+        from inductdb.workers.backends.neural.selfcheck import choose
 
         configured = settings()
-        try:
-            return Hardware.find(self.device or configured.device, configured.precision)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        return choose(self.device or configured.device, configured.precision)

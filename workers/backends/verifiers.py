@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from inductdb.store.arrays import Matrix
 from inductdb.store.entities import files
 from inductdb.store.entities.spaces.space import Space
-from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 
 if TYPE_CHECKING:
@@ -26,4 +25,4 @@ def compute_vectors(space: Space, items: list[str], machine: Machine) -> Matrix:
 def _verifier(folder: Path, features: tuple[str, ...], hardware: "Hardware") -> "Verifier":
     from inductdb.workers.backends.neural.engine import Classifier, Verifier
 
-    return Verifier(Classifier.load(folder, hardware, triton=settings().triton), features)
+    return Verifier(Classifier.load(folder, hardware), features)

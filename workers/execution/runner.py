@@ -43,35 +43,20 @@ class Runner:
         self._model = lru_cache(maxsize=4)(self._build)
 
     def run_job(self, job: int) -> None:
-        """Work through a job, and wait for the batches of it that others hold.
-
-        One batch is stored while the next is computed, which keeps Postgres and Python both busy.
-        Inside the caller's transaction no other thread can see the job, so this one does it all.
-        """
+        """Work through a job, and wait for the batches of it that others hold."""
         status, shown = list_jobs(self.db, job).iloc[0], 0
-        with (
-            progress(f"Job {job}", status["total"]) as advance,
-            ThreadPoolExecutor(1) as writer,
-        ):
-            storing: Future[None] = writer.submit(lambda: None)
-            while status["state"] in ("waiting", "running"):
+        with progress(f"Job {job}", status["total"]) as advance:
+
+            def look() -> None:
+                nonlocal status, shown
+                status = list_jobs(self.db, job).iloc[0]
                 advance(status["done"] - shown)
                 shown = status["done"]
-                seconds = LONGEST_LEASE if self.db.in_transaction else self.lease_seconds
-                lease = claim(self.db, self.name, seconds, job)
-                if lease and self.db.in_transaction:
-                    self._run(lease, last_try=True)
-                elif lease:
-                    # Here a failure would only happen again.
-                    with self._attempt(lease, last_try=True), self._renewing(lease):
-                        results = self._compute(lease.batch)
-                        wait([storing])
-                        storing = writer.submit(self._store_apart, lease, *results)
-                elif storing.done():
+
+            while status["state"] in ("waiting", "running"):
+                if not self.run_ready(job, look):
                     time.sleep(0.1)
-                else:
-                    storing.result()
-                status = list_jobs(self.db, job).iloc[0]
+                look()
         if status["state"] == "failed":
             raise InductDBError(
                 f"{status['error']}\n{status['failed_batches']} of the batches of job {job} "
@@ -80,21 +65,37 @@ class Runner:
         if status["state"] != "done":
             raise InductDBError(f"Job {job} was {status['state']}.")
 
-    def run_next(self) -> bool:
-        """Run one queued batch. False when there is none for this worker."""
-        if lease := claim(self.db, self.name, self.lease_seconds):
-            self._run(lease, last_try=False)
-        return lease is not None
+    def run_ready(
+        self, job: int | None = None, after_each: Callable[[], None] = lambda: None
+    ) -> bool:
+        """Run batches, of one job or else of the queue, until none is ready. False if none was.
 
-    def _run(self, lease: Lease, last_try: bool) -> None:
-        with self._attempt(lease, last_try):
-            with self._renewing(lease):
-                store, precision = self._compute(lease.batch)
-            with lease.finishing(precision):
-                store()
+        One batch is stored while the next is computed, which keeps Postgres and the device busy.
+        Inside the caller's transaction no other thread can see the job, so this one does it all.
+        """
+        seconds = LONGEST_LEASE if self.db.in_transaction else self.lease_seconds
+        last_try = job is not None  # In the user's own process a failure would only happen again.
+        storing: list[Future[None]] = []
+        ran = False
+        with ThreadPoolExecutor(1) as writer:
+            while (lease := claim(self.db, self.name, seconds, job)) or storing:
+                if not lease:  # The batch that is being stored may be what the next waits for.
+                    storing.pop().result()
+                    continue
+                with self._attempt(lease, last_try), self._renewing(lease):
+                    store, precision = self._compute(lease.batch)
+                    if self.db.in_transaction:
+                        with lease.finishing(precision):
+                            store()
+                    else:
+                        wait(storing)
+                        storing = [writer.submit(self._store, lease, store, precision, last_try)]
+                ran = True
+                after_each()
+        return ran
 
-    def _store_apart(self, lease: Lease, store: Store, precision: str | None) -> None:
-        with self.db, self._attempt(lease, last_try=True), lease.finishing(precision):
+    def _store(self, lease: Lease, store: Store, precision: str | None, last_try: bool) -> None:
+        with self.db, self._attempt(lease, last_try), lease.finishing(precision):
             store()
 
     @contextmanager

@@ -31,7 +31,9 @@ class Worker:
         self.db, self.runner = db, Runner(db, Machine(device))
         wanted = device or settings().device
         on_cpu = wanted == "cpu" or (wanted == "auto" and not has_torch())
-        self.device = "cpu" if on_cpu else str(self.runner.machine.hardware.device)
+        # Asking for the hardware checks it, so a GPU that cannot compute never claims a batch.
+        self.hardware = None if on_cpu else self.runner.machine.hardware
+        self.device = str(self.hardware.device) if self.hardware else "cpu"
         self.app = make_app(db)
 
         @self.app.task(name=TASK)  # type: ignore[untyped-decorator]
@@ -70,14 +72,13 @@ class Worker:
         # Celery would finish the batch first, which a job scheduler does not wait for.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _stop)
-        log.info("Worker %s is ready on %s.", self.runner.name, self.device)
+        log.info("Worker %s is ready on %s.", self.runner.name, self.hardware or self.device)
 
     def work(self) -> None:
         """Answer the doorbell. Postgres decides whose turn it is, not the order of messages."""
         self.busy = True
         try:
-            while self.runner.run_next():
-                pass
+            self.runner.run_ready()
         except DATABASE_DOWN:
             log.warning("The database does not answer. Waiting for it.")
         except InductDBError as error:  # The database was upgraded past this worker.

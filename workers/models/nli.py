@@ -8,7 +8,6 @@ import numpy as np
 from inductdb.store.errors import InputError, listing
 from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.sentences import sentence
-from inductdb.workers.backends.neural.tokens import Ragged
 from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.text_model import TextModel
 
@@ -27,6 +26,8 @@ class Entailment(TextModel):
     def score(self, arguments: Arguments) -> Scores:
         from scipy.special import softmax
 
+        from inductdb.workers.backends.neural.tokens import Ragged
+
         classifier, entailment = _load(*self.source(), self.weights, self._machine.hardware)
         claim = self.wording.claim
         pairs = [
@@ -36,12 +37,14 @@ class Entailment(TextModel):
         places = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
         limit = min(classifier.tokenizer.model_max_length, 512)
         tokens = classifier.tokenizer(list(places), truncation=True, max_length=limit)
-        ids, types = Ragged.of(tokens["input_ids"]), tokens.get("token_type_ids")
-        logits = classifier.logits(ids, types and Ragged.of(types))
+        device, types = classifier.hardware.device, tokens.get("token_type_ids")
+        ids = Ragged.of(tokens["input_ids"], device)
+        logits = classifier.logits(ids, types and Ragged.of(types, device))
         self.check_weights()
         rows = np.array([places[pair] for pair in pairs])
         scores = Scores.of(softmax(logits.astype(float), axis=1)[rows, entailment])
-        scores.refuse(ids.lengths[rows] >= limit, "the sentences are too long for this model")
+        too_long = ids.lengths.cpu().numpy()[rows] >= limit
+        scores.refuse(too_long, "the sentences are too long for this model")
         scores.refuse(arguments.similarity, "nli judges induction, not similarity")
         return scores
 

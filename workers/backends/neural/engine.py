@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from inductdb.store.errors import InductDBError
 from inductdb.store.progress import log
 from inductdb.workers.backends.neural import pretrained
 from inductdb.workers.backends.neural.bert import TunedBert, covers
 from inductdb.workers.backends.neural.hardware import Hardware
-from inductdb.workers.backends.neural.tokens import Ragged, Splicer, by_length
+from inductdb.workers.backends.neural.tokens import Ragged, Splicer
 
 # A CPU is fastest when a batch's activations fit in its cache, and a GPU when it is kept full.
 TOKENS = {"cpu": 1024, "cuda": 131_072}
@@ -23,14 +24,12 @@ Forward = Callable[[torch.Tensor, torch.Tensor | None], torch.Tensor]
 class Classifier:
     """A sequence classifier that takes batches of one length, so nothing is padded."""
 
-    def __init__(
-        self, model: Any, tokenizer: Any, hardware: Hardware, triton: bool = False
-    ) -> None:
+    def __init__(self, model: Any, tokenizer: Any, hardware: Hardware) -> None:
         self.tokenizer, self.config, self.hardware = tokenizer, model.config, hardware
         self.tokens = TOKENS[hardware.device.type]
         self.forward: Forward
         if covers(model):
-            self.forward = TunedBert(model, hardware, triton)
+            self.forward = TunedBert(model, hardware)
         else:
             model.to(hardware.device, hardware.dtype).eval()
             self.forward = lambda ids, types: (
@@ -38,25 +37,23 @@ class Classifier:
             )
 
     @classmethod
-    def load(
-        cls, source: str | Path, hardware: Hardware, triton: bool = False, **options: Any
-    ) -> Self:
+    def load(cls, source: str | Path, hardware: Hardware, **options: Any) -> Self:
         model = pretrained.load("AutoModelForSequenceClassification", source, **options)
-        return cls(model, pretrained.load_tokenizer(source, **options), hardware, triton)
+        return cls(model, pretrained.load_tokenizer(source, **options), hardware)
 
     @torch.inference_mode()
     def logits(self, sentences: Ragged, types: Ragged | None = None) -> NDArray[np.float32]:
-        device = self.hardware.device
-        places, results = [], []
-        for group in by_length(sentences.lengths):
-            ids = torch.from_numpy(sentences.rows(group)).to(device)
-            kinds = torch.from_numpy(types.rows(group)).to(device) if types else None
-            places.append(group)
-            results += self._batches(ids, kinds)
-        logits = np.empty((len(sentences.lengths), self.config.num_labels), np.float32)
-        if results:  # Fetched once, so that a GPU never waits for the host.
-            logits[np.concatenate(places)] = torch.cat(results).float().cpu().numpy()
-        return logits
+        """A row for each of the sentences, which must be on the device."""
+        logits = sentences.ids.new_empty(len(sentences.ids), self.config.num_labels).float()
+        for places, ids in sentences.by_length():
+            kinds = types.ids[places, : ids.shape[1]] if types else None
+            logits[places] = torch.cat(self._batches(ids, kinds)).float()
+        if not logits.isfinite().all():
+            raise InductDBError(
+                f"This network gives no numbers in {self.hardware.precision}. "
+                "Check its weights, or set INDUCTDB_PRECISION=fp32."
+            )
+        return logits.cpu().numpy()  # Fetched once, so that a GPU never waits for the host.
 
     def _batches(self, ids: torch.Tensor, types: torch.Tensor | None) -> list[torch.Tensor]:
         results, start = [], 0
@@ -78,7 +75,7 @@ class Verifier:
 
     def __init__(self, classifier: Classifier, features: Sequence[str]) -> None:
         self.classifier, self.width = classifier, len(features)
-        self.splicer = Splicer(classifier.tokenizer, features)
+        self.splicer = Splicer(classifier.tokenizer, features, classifier.hardware.device)
 
     def logits(self, items: Sequence[str]) -> NDArray[np.float32]:
         rows, step = [], max(1, SENTENCES_AT_ONCE // self.width)

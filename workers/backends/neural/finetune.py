@@ -14,7 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from inductdb.workers.backends.neural.hardware import Hardware
 from inductdb.workers.backends.neural.lessons import Examples, Lessons
-from inductdb.workers.backends.neural.tokens import Splicer, by_length
+from inductdb.workers.backends.neural.tokens import Splicer
 
 BATCH = 256
 WARM_UP, CATCH_UP_RATE = 0.05, 0.25
@@ -109,9 +109,9 @@ class FineTuning:
         order = np.random.default_rng(self.lessons.seed).permutation(len(examples.item))
         item, feature, labels = examples.item[order], examples.feature[order], examples.label[order]
         sentences = self.splicer.sentences(self.lessons.items, item, feature)
-        for places in by_length(sentences.lengths):
-            for batch in np.array_split(places, -(-len(places) // BATCH)):
-                yield torch.from_numpy(sentences.rows(batch)), torch.from_numpy(labels[batch])
+        for places, ids in sentences.by_length():
+            truths, batches = torch.from_numpy(labels)[places], -(-len(places) // BATCH)
+            yield from zip(ids.tensor_split(batches), truths.tensor_split(batches), strict=True)
 
     def _logits(self, ids: torch.Tensor) -> torch.Tensor:
         device, dtype = self.hardware.device, self.hardware.dtype

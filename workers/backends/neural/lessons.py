@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.workers.backends.neural.tokens import Indices
+from inductdb.store.arrays import Indices
 
 # A rated cell is drawn in proportion to its value plus this, so that zeros are seen too.
 ZERO_WEIGHT = 0.08

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from transformers.utils.hub import cached_file
 
 from inductdb.workers.backends.neural import pretrained
-from inductdb.workers.backends.neural.tokens import Ragged, by_length
+from inductdb.workers.backends.neural.tokens import Ragged
 
 
 def copy_encoder(source: str, folder: Path) -> int:
@@ -37,9 +37,9 @@ class SentenceEncoder:
     def __call__(self, texts: list[str]) -> NDArray[np.float32]:
         tokens = Ragged.of(self.tokenizer(texts, truncation=True)["input_ids"])
         vectors = np.empty((len(texts), self.model.config.hidden_size), np.float32)
-        for places in by_length(tokens.lengths):
-            for batch in np.array_split(places, -(-len(places) // 128)):
-                states = self.model(torch.from_numpy(tokens.rows(batch))).last_hidden_state
+        for places, rows in tokens.by_length():
+            for batch, ids in zip(places.split(128), rows.split(128), strict=True):
+                states = self.model(ids).last_hidden_state
                 pooled = states[:, 0] if self.model.config.pooling == "first" else states.mean(1)
-                vectors[batch] = pooled.numpy()
+                vectors[batch.numpy()] = pooled.numpy()
         return vectors
