@@ -128,7 +128,8 @@ BEGIN
             'EXISTS (SELECT FROM store.held_batches b WHERE (b.id, b.matrix_id)'
             ' = (c.batch_id, c.matrix_id) AND c.item = ANY (b.items))'
             ' OR EXISTS (SELECT FROM store.matrices m WHERE m.id = c.matrix_id AND'
-            ' m.kind <> ''verifier'' AND m.created_at = now() AND store.acts_for(m.owner))', held),
+            ' m.kind NOT IN (''verifier'', ''completion'', ''encoder'', ''any-word joined'')'
+            ' AND m.created_at = now() AND store.acts_for(m.owner))', held),
         ('predictions choice_predictions', '{INSERT}', 'model_id, batch_id',
             'EXISTS (SELECT FROM store.held_batches b'
             ' WHERE (b.id, b.model_id) = (c.batch_id, c.model_id))', held),

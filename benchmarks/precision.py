@@ -9,7 +9,7 @@ from inductdb.store.entities import files
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.neural import pretrained
-from inductdb.workers.backends.verifiers import compute_vectors
+from inductdb.workers.backends.vectors import METHODS
 
 ITEMS = ["robin", "crow", "polar bear", "crème brûlée", "t-shirt", "espresso"]
 
@@ -28,7 +28,7 @@ def main() -> None:
     for batch in np.array_split(order, len(order) // 256):
         inputs = tokenizer([sentences[n] for n in batch], padding=True, return_tensors="pt")
         plain[batch] = model(**inputs).logits[:, 0].sigmoid().numpy()
-    ours = torch.tensor(compute_vectors(space, ITEMS, Machine())).sigmoid().numpy()
+    ours = torch.tensor(METHODS["verifier"].compute(space, ITEMS, Machine())).sigmoid().numpy()
     vectors = [ours, plain.reshape(ours.shape)]
     first, second = (
         unit @ unit.T for unit in (v / np.linalg.norm(v, axis=1, keepdims=True) for v in vectors)

@@ -1,4 +1,4 @@
-"""`inductdb import ...`"""
+"""`inductdb import ...` and `inductdb join`"""
 
 import ast
 import re
@@ -8,12 +8,22 @@ from typing import Annotated
 from typer import Argument, Option
 
 from inductdb import store, workers
-from inductdb.cli.options import DryRun, File, IntoSet, Name, Sheet, group
+from inductdb.cli.options import Device, DryRun, File, IntoSet, Name, Sheet, group
 from inductdb.cli.printing import say
 
 app = group()
 commands = group("Bring files and public data sets into the store.")
 app.add_typer(commands, name="import")
+
+
+@app.command()
+def join(
+    spaces: Annotated[list[str], Argument(metavar="SPACE...", help="Two or more spaces.")],
+    name: Name,
+    device: Device = None,
+) -> None:
+    """Put spaces side by side, as one in which each counts the same."""
+    say(workers.join(store.connect(), spaces, name, device=device))
 
 
 @commands.command()
@@ -70,6 +80,23 @@ def similarities(
     """
     db = store.connect()
     say(store.import_similarities(db, file, name, scale=scale, sheet=sheet, dry_run=dry_run))
+
+
+@commands.command()
+def vectors(
+    source: Annotated[
+        str,
+        Argument(help="A table, a GloVe or word2vec text file, or an encoder's id or folder."),
+    ],
+    name: Name,
+    sheet: Sheet = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Vectors that were made elsewhere, as a space.
+
+    A table has the item and then a column for each dimension. A sentence encoder takes any word.
+    """
+    say(workers.import_vectors(store.connect(), source, name, sheet=sheet, dry_run=dry_run))
 
 
 @commands.command()

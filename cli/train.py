@@ -19,8 +19,29 @@ if TYPE_CHECKING:
     from inductdb.store.entities.catalogue import Entry
 
 app = group()
-commands = group("Train a verifier or an ISC-CI network, and store its weights.")
+commands = group("Train a space that takes any word, or an ISC-CI network.")
 app.add_typer(commands, name="train")
+
+
+@commands.command()
+def completion(
+    name: Name = "completion",
+    norms: Annotated[
+        list[str] | None, Option(help="A space to learn from. Repeatable. By default, all norms.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(help="A sentence encoder's id or folder. By default, all-mpnet-base-v2.")
+    ] = None,
+    queue: Queue = False,
+) -> None:
+    """Norms for any word or phrase, predicted from its name, in about a minute."""
+    db = store.connect()
+    entry = workers.train_completion(db, name, norms=norms or (), encoder=encoder, queue=queue)
+    _stored(entry, f"overlap:space={name}")
+    if entry:
+        shares = entry.details["explained when left out"].items()
+        listed = ", ".join(f"{space} {share:.0%}" for space, share in shares)
+        say(f"Variance explained for a word that is left out: {listed}")
 
 
 @commands.command()

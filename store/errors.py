@@ -16,7 +16,7 @@ class NotFoundError(InductDBError):
 
 
 class NoVectorError(InductDBError):
-    """A verifier has not computed an item's vector yet."""
+    """A space that takes any word has not computed an item's vector yet."""
 
 
 class UnreachableError(InductDBError):

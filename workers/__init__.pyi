@@ -12,6 +12,8 @@ from .operations.demo import demo as demo
 from .operations.design import design as design
 from .operations.fit import fit as fit
 from .operations.import_embedding import import_embedding as import_embedding
+from .operations.import_vectors import import_vectors as import_vectors
+from .operations.join import join as join
 from .operations.judge import judge as judge
 from .operations.report import property_sections as property_sections
 from .operations.report import report as report
@@ -19,5 +21,6 @@ from .operations.reproduce import reproduce as reproduce
 from .operations.retry import retry as retry
 from .operations.score import score as score
 from .operations.show import show as show
+from .operations.train import train_completion as train_completion
 from .operations.train import train_isc_ci as train_isc_ci
 from .operations.train import train_verifier as train_verifier

@@ -10,11 +10,11 @@ from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
 from inductdb.store.entities.cells import cells_of, levels_of
 from inductdb.store.entities.inputs import hide_outdated
-from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.kinds import how_to_score_any_word, open_space
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import NoVectorError, listing, unknown
 from inductdb.store.language.names import Unmatched, feature_text, fold
-from inductdb.store.progress import progress
+from inductdb.store.progress import log, progress
 
 IS_DEFAULT = "(e.kind, e.name) IN (SELECT kind, name FROM store.defaults) AS default"
 MADE = "e.owner, e.created_at::date::text AS created"
@@ -88,7 +88,9 @@ def show(db: Database, name: str, *, space: str | None = None, top: int = 10) ->
     try:
         return _item(open_space(db, space), fold(name), top)
     except Unmatched as reason:
-        raise unknown("name", name, names, f"As an item, {reason}.") from None
+        raise unknown(
+            "name", name, names, f"As an item, {reason}. {how_to_score_any_word(db)}."
+        ) from None
 
 
 def _facts(db: Database, entry: Entry) -> list[tuple[str, object]]:
@@ -121,11 +123,15 @@ def _item(space: Space, name: str, top: int) -> pd.DataFrame:
         raise NoVectorError(
             f"{space.entry.name} has no vector for {item!r} yet. Scoring computes it."
         )
+    for caution in space.cautions([item]):
+        log.warning("%s.", caution)
     values = space.values(items)
     own = values[[items.index(item)]]
     likeness = pd.Series(space.similarities(own, values, items)[0], items).drop(item)
     if space.has_features:
-        features = pd.Series(own[0], map(feature_text, space.features), float)
+        # A completion's values have weights in them, and its chances are easier to read.
+        shown = space.probabilities(own) if space.any_word and not space.signed else own
+        features = pd.Series(shown[0], map(feature_text, space.features), float)
         parts = {"feature": features[features > 0], "near item": likeness}
     else:
         parts = {"similar item": likeness}

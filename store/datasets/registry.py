@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from inductdb.store.datasets import bhatia, classics, han, isc_ci, leuven, production_norms
+from inductdb.store.datasets import bhatia, classics, han, isc_ci, leuven, production_norms, things
 from inductdb.store.datasets.dataset import Loader
 from inductdb.store.datasets.download import Files
 from inductdb.store.db.database import Database
@@ -25,6 +25,7 @@ DATASETS = {
         production_norms.CSLB,
         production_norms.MCRAE,
         production_norms.XCSLB,
+        things.THINGS,
     )
 }
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from inductdb.store.errors import listing, near_matches
 
 TYPOGRAPHY = str.maketrans("\u2018\u2019\u2010\u2011", "''--", "\u200b\ufeff\u00ad")
+NO_ITEM = "the space has no item"
 SENSE = re.compile(r"(.+?) ?\([^()]+\)")
 # Plural endings with their singulars, the likeliest first. Only a known name is ever accepted,
 # so it is harmless that "boxes" also suggests "boxe".
@@ -54,7 +55,7 @@ class Unmatched(LookupError):
 class Vocabulary:
     """The names that a space and a taxonomy know.
 
-    With `open_ended`, as for a verifier, a name that matches nothing stands for itself.
+    With `open_ended`, as in an any-word space, a name that matches nothing stands for itself.
     """
 
     def __init__(
@@ -95,7 +96,7 @@ class Vocabulary:
 
     def match(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise Unmatched(f"the space has no item {name!r}{near_matches(name, self.known)}")
+            raise Unmatched(f"{NO_ITEM} {name!r}{near_matches(name, self.known)}")
         return found
 
     def get(self, name: str) -> str | None:

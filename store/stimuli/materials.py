@@ -69,7 +69,8 @@ class Materials:
             raise InputError(
                 f"This effect needs features, and {space.entry.name} has none. Use --space."
             )
-        return self.likeness.values >= np.float32(space.threshold)
+        space.require_presence("this effect")
+        return space.present(self.likeness.values) > 0
 
     @cached_property
     def owners(self) -> tuple[Indices, Indices]:

@@ -1,6 +1,5 @@
 """How near a property is to each feature, by GloVe vectors or a sentence encoder."""
 
-import csv
 import json
 import re
 from collections.abc import Callable
@@ -9,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from safetensors.numpy import load_file, save_file
 
 from inductdb.store.arrays import Floats, Matrix, unit_rows
@@ -19,7 +17,7 @@ from inductdb.store.entities.spaces.embedded_features import (
     read_embedded_features,
 )
 from inductdb.store.entities.spaces.space import Space
-from inductdb.store.errors import InputError
+from inductdb.store.formats.word_vectors import read_word_vectors
 from inductdb.store.language.names import feature_text
 from inductdb.store.progress import progress
 from inductdb.workers.backends.machine import has_torch, require_torch
@@ -38,26 +36,14 @@ def copy_embedding(source: str | Path, folder: Path) -> dict[str, int]:
 
 
 def _convert_glove(path: Path, folder: Path) -> dict[str, int]:
-    try:
-        table = pd.read_csv(
-            path, sep=" ", header=None, index_col=0, quoting=csv.QUOTE_NONE, dtype={0: str},
-            na_filter=False,
-        )  # fmt: skip
-        vectors = np.ascontiguousarray(table.to_numpy(np.float32))
-        if vectors.shape[1] < 2 or not np.isfinite(vectors).all():
-            raise ValueError("its vectors are too short or not finite")
-    except ValueError as error:
-        raise InputError(
-            f"{path.name} is not a GloVe file ({str(error).strip()}). "
-            "Each line needs a word and then its numbers, with spaces between."
-        ) from None
+    words, vectors = read_word_vectors(path)
     save_file({"vectors": vectors}, folder / "glove.safetensors")
-    (folder / "words.json").write_text(json.dumps(list(table.index)))
+    (folder / "words.json").write_text(json.dumps(words))
     return {"words": len(vectors), "dimensions": vectors.shape[1]}
 
 
 @lru_cache(maxsize=2)
-def _encoder(folder: Path) -> Encoder:
+def load_encoder(folder: Path) -> Encoder:
     if not (folder / "glove.safetensors").exists():
         require_torch()
         from inductdb.workers.backends.neural.sentence_encoder import SentenceEncoder
@@ -93,7 +79,7 @@ class Relevance:
 
 def load_relevance(embedding: Embedding, space: Space) -> Relevance:
     """The first who needs a space's features embedded does it for the whole lab."""
-    encode = _encoder(embedding.folder())
+    encode = load_encoder(embedding.folder())
     if (features := read_embedded_features(space, embedding)) is None:
         with progress("Embedding the features"):
             features = unit_rows(encode([feature_text(feature) for feature in space.features]))

@@ -1,16 +1,13 @@
 """Turning a wish for predictions into batches, with the vectors that they need first."""
 
-from itertools import islice
-
 from inductdb.store.db.ranges import Ranges, count, split
 from inductdb.store.entities.arguments import names_in
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.jobs.plans import Plan
-from inductdb.store.jobs.routing import Needs
 from inductdb.store.progress import log
+from inductdb.workers.backends.vectors import METHODS
 from inductdb.workers.modelling.specs import Built
 
-SENTENCES_A_BATCH = 130_000
 CHOICES_A_BATCH = 5_000
 
 
@@ -38,10 +35,11 @@ def plan_inputs(plan: Plan, needed: list[tuple[Space, list[str]]]) -> list[int]:
 
 def plan_vectors(plan: Plan, space: Space, items: list[str]) -> list[int]:
     missing, batches = plan.missing_vectors(space.matrix_id, items)
-    remaining, size = iter(missing), max(1, SENTENCES_A_BATCH // len(space.features))
-    needs, name = Needs(("torch",), gpu=True), space.entry.pinned_name
-    while piece := list(islice(remaining, size)):
-        batches.append(
-            plan.add("vectors", name, len(piece), needs, matrix_id=space.matrix_id, items=piece)
-        )
+    method, name = METHODS[space.kind], space.entry.pinned_name
+    size = max(1, method.values_a_batch // len(space.features))
+    for start in range(0, len(missing), size):
+        piece = missing[start : start + size]
+        after = plan_inputs(plan, [(part.space, part.own_names(piece)) for part in space.parts])
+        target = {"matrix_id": space.matrix_id, "items": piece}
+        batches.append(plan.add("vectors", name, len(piece), method.needs, after, **target))
     return batches

@@ -24,13 +24,14 @@ from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
-from inductdb.workers.backends.verifiers import compute_vectors
+from inductdb.workers.backends.vectors import METHODS
 from inductdb.workers.modelling.model import Model
 from inductdb.workers.modelling.specs import build
+from inductdb.workers.training.completion import CompletionRecipe
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.verifier import VerifierRecipe
 
-RECIPES = {recipe.kind: recipe for recipe in (VerifierRecipe, IscCiRecipe)}
+RECIPES = {recipe.kind: recipe for recipe in (CompletionRecipe, VerifierRecipe, IscCiRecipe)}
 Store = Callable[[], object]
 
 
@@ -145,10 +146,12 @@ class Runner:
             kind, options = json.loads(batch.spec)
             return RECIPES[kind](**options).train(self.db, self.machine, batch.owner), None
         if batch.work == "vectors":
-            logits = compute_vectors(open_space(self.db, batch.spec), batch.items, self.machine)
+            space = open_space(self.db, batch.spec)
+            method = METHODS[space.kind]
+            vectors = method.compute(space, batch.items, self.machine)
             return (
-                lambda: write_vectors(self.db, batch.matrix_id, batch.items, logits, batch.id),
-                self.machine.hardware.precision,
+                lambda: write_vectors(self.db, batch.matrix_id, batch.items, vectors, batch.id),
+                self.machine.hardware.precision if method.needs.gpu else None,
             )
         model = self._model(batch.spec, batch.model_id, batch.created_at)
         if batch.work == "choices":

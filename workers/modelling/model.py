@@ -117,7 +117,11 @@ class Model(BaseModel):
         return 10_000
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
-        """Verifiers, each with the items that must have a vector before these names are scored."""
+        """Any-word spaces, each with the items that need a vector before these names are scored."""
+        return []
+
+    def cautions(self, names: Callable[[], list[str]]) -> list[str]:
+        """What the user should know of the scores of arguments with these names."""
         return []
 
     def announce(self, count: int) -> str | None:

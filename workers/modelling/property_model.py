@@ -30,7 +30,7 @@ class PropertyModel(CosineModel):
         return load_relevance(self.embedding, self.space) if self.embedding else None
 
     def reads_property(self) -> bool:
-        return self.weights != "none"
+        return self.weights != "none" and self.space.has_worded_features
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | ({} if self.reads_property() else {"embedding": None})

@@ -99,6 +99,11 @@ class VectorModel(Model):
             return []
         return [(self.space, sorted({*self.background(), *map(self.lexicon.resolve, names())}))]
 
+    def cautions(self, names: Callable[[], list[str]]) -> list[str]:
+        if not self.lexicon.space.any_word:
+            return []
+        return self.space.cautions(sorted(set(map(self.lexicon.resolve, names()))))
+
     def score(self, arguments: Arguments) -> Scores:
         items, places, problems = self._match(arguments.names)
         scores = Scores.empty(len(arguments))
@@ -121,7 +126,7 @@ class VectorModel(Model):
 
     def explain(self, argument: Arguments) -> pd.DataFrame | None:
         parts = self.contributions(self.block_of(argument))
-        if parts is None:
+        if parts is None or not self.space.has_worded_features:
             return None
         features = map(feature_text, self.space.features)
         return pd.DataFrame({"feature": features, "share": parts / (np.abs(parts).sum() or 1)})

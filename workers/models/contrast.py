@@ -1,10 +1,9 @@
 """Tversky's contrast model."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from inductdb.store.arrays import Floats
 from inductdb.workers.modelling.items import Items
@@ -20,10 +19,14 @@ class Contrast(VectorModel):
     alpha: float = Field(0.5, ge=0)
     beta: float = Field(0.5, ge=0)
 
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        self.space.require_presence("contrast")
+        return self
+
     def load(self, names: list[str]) -> Items:
         items = super().load(names)
-        present = items.values >= np.float32(self.space.threshold)
-        return replace(items, values=present.astype(np.float32))
+        return replace(items, values=self.space.present(items.values))
 
     def formula(self, block: Block) -> Floats:
         if block.premises.shape[1] > 1:

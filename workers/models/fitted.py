@@ -14,6 +14,7 @@ from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InputError
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.arguments import Arguments
+from inductdb.store.language.names import several
 from inductdb.workers.modelling.model import Model
 from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.specs import Built, build
@@ -84,6 +85,9 @@ class Fitted(Model):
 
     def batch_size(self) -> int:
         return min(part.model.batch_size() for part, _ in self.parts)
+
+    def cautions(self, names: Callable[[], list[str]]) -> list[str]:
+        return several(said for part, _ in self.parts for said in part.model.cautions(names))
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
         return [need for part, _ in self.parts for need in part.model.vectors_needed(names)]

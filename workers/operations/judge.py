@@ -6,12 +6,16 @@ import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.spaces.kinds import all_spaces, open_space
+from inductdb.store.entities.spaces.kinds import (
+    how_to_score_any_word,
+    open_space,
+    space_for_any_word,
+)
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.language.arguments import Argument, Arguments
-from inductdb.store.language.names import several
+from inductdb.store.language.names import NO_ITEM, several
 from inductdb.store.language.sentences import BLANK_NOTE
-from inductdb.store.progress import progress
+from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.starting import ensure_vectors
 from inductdb.workers.modelling.items import Lexicon
@@ -42,7 +46,7 @@ def judge(
     """
     parsed = Arguments.of([Argument.parse(argument, property, similarity)])
     features = FEATURES_SHOWN if explain is True else explain
-    machine, results = Machine(device), []
+    machine, results, advice = Machine(device), [], []
     for spec in several(models) or _default_specs(db, parsed):
         built = build(db, spec, machine)
         ensure_vectors(db, built.model.vectors_needed(lambda: parsed.names), machine)
@@ -51,9 +55,14 @@ def judge(
         result = pd.DataFrame({"model": [built.label], "score": scores.values})
         result["reason"] = pd.Series(scores.reasons, dtype="str")
         result["note"] = pd.Series([BLANK_NOTE if ignored else None], dtype="str")
+        advice += built.model.cautions(lambda: parsed.names)
+        if NO_ITEM in (scores.reasons[0] or ""):
+            advice.append(how_to_score_any_word(db))
         if features and not scores.reasons[0]:
             result = _explained(result, built.model.explain(parsed), features)
         results.append(result)
+    for line in several(advice):
+        log.warning("%s.", line)
     return pd.concat(results, ignore_index=True)
 
 
@@ -66,11 +75,9 @@ def _explained(result: pd.DataFrame, parts: pd.DataFrame | None, features: int) 
 
 
 def _default_specs(db: Database, argument: Arguments) -> list[str]:
-    """Overlap, or SCM on similarities. If the default space lacks a word, the newest verifier."""
+    """Overlap, or SCM on similarities. If the default space lacks a word, one that takes any."""
     space, named = open_space(db), catalogue.default_name(db, "taxonomy")
     lexicon = Lexicon(space, Taxonomy.open(db) if named else None)
-    if not all(map(lexicon.vocabulary.get, argument.names)):
-        for other in reversed(all_spaces(db)):
-            if other.any_word:
-                return [f"overlap:space={other.entry.name}"]
+    if not all(map(lexicon.vocabulary.get, argument.names)) and (other := space_for_any_word(db)):
+        return [f"overlap:space={other.entry.name}"]
     return ["overlap" if space.has_features else "scm"]

@@ -1,20 +1,23 @@
 """Scoring stimulus sets: only what is missing, here or on the workers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.db.ranges import Ranges, count
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.arguments import names_in
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.inputs import hide_outdated
 from inductdb.store.entities.models import register
 from inductdb.store.entities.sets import targets_of
+from inductdb.store.entities.spaces.kinds import how_to_score_any_word
 from inductdb.store.errors import InputError
 from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.predictions import reasons
-from inductdb.store.language.names import several
+from inductdb.store.language.names import NO_ITEM, several
 from inductdb.store.language.sentences import BLANK_NOTE
 from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
@@ -57,6 +60,7 @@ def score(
     start(db, job, queue, machine)
 
     rows, worded = [], any(entry.details["worded"] for entry in entries)
+    cautions: list[str] = []
     for built, (model_id, wanted, missing) in zip(chosen, requests, strict=True):
         total = sum(map(count, wanted.values()))
         rows.append(
@@ -70,8 +74,11 @@ def score(
                 "job": job,
             }
         )
+        cautions += built.model.cautions(partial(_names, db, wanted))
         if worded and not built.record.reads_property:
             log.warning("%s: %s.", built.label, BLANK_NOTE)
+    for caution in several(cautions):
+        log.warning("%s.", caution)
     return pd.DataFrame(rows)
 
 
@@ -85,6 +92,10 @@ def _request(plan: Plan, built: Built, entries: list[Entry]) -> tuple[int, dict[
     return model_id, wanted, missing
 
 
+def _names(db: Database, wanted: dict[str, Ranges]) -> list[str]:
+    return [name for work, ids in wanted.items() for name in names_in(db, work, ids)]
+
+
 def _report(db: Database, built: Built, model_id: int, wanted: dict[str, Ranges]) -> int:
     """Say why some have no score, and return their number."""
     found = pd.concat(reasons(db, model_id, work, ids) for work, ids in wanted.items())
@@ -94,6 +105,8 @@ def _report(db: Database, built: Built, model_id: int, wanted: dict[str, Ranges]
     if len(found) > REASONS_SHOWN:
         lines.append(f"and {len(found) - REASONS_SHOWN:,} more reasons, in the view `scores`")
     lines += [f"`inductdb jobs retry {job}` tries again." for job in found["job"].dropna().unique()]
+    if found["reason"].str.contains(NO_ITEM).any():
+        lines.append(f"{how_to_score_any_word(db)}.")
     total = int(found["n"].sum())
     log.warning("%s has no score for %s:\n  %s", built.label, f"{total:,}", "\n  ".join(lines))
     return total

@@ -12,10 +12,10 @@ from inductdb.workers.execution.starting import ensure_vectors
 
 
 def show(db: Database, name: str, *, space: str | None = None, top: int = 10) -> pd.DataFrame:
-    """As `store.show`, with its `name`, `space` and `top`, but a verifier gets a missing vector."""
+    """As `store.show`, with its `name`, `space` and `top`, but a missing vector is computed."""
     try:
         return inventory.show(db, name, space=space, top=top)
     except NoVectorError:
-        verifier = open_space(db, space)
-        ensure_vectors(db, [(verifier, [verifier.vocabulary().match(fold(name))])], Machine())
+        opened = open_space(db, space)
+        ensure_vectors(db, [(opened, [opened.vocabulary().match(fold(name))])], Machine())
         return inventory.show(db, name, space=space, top=top)

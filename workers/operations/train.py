@@ -1,6 +1,7 @@
 """Training as a job of one batch, which runs here or on a worker."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from inductdb.store.datasets.registry import DATASETS
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.spaces.kinds import all_spaces
 from inductdb.store.errors import InputError, NotFoundError, unknown
 from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
@@ -19,9 +21,34 @@ from inductdb.workers.backends.machine import Machine, has_torch
 from inductdb.workers.execution.starting import start, submit
 from inductdb.workers.modelling.specs import first_problem
 from inductdb.workers.operations.import_embedding import import_embedding
+from inductdb.workers.training.completion import MPNET, CompletionRecipe
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.recipe import Recipe
 from inductdb.workers.training.verifier import MINILM, PRESETS, VerifierRecipe
+
+PUBLIC_NORMS = "leuven cslb mcrae xcslb things"
+
+
+def train_completion(
+    db: Database,
+    name: str = "completion",
+    *,
+    norms: str | Sequence[str] = (),
+    encoder: str | None = None,
+    queue: bool = False,
+) -> Entry | None:
+    """Complete norms for any word, and store that as the space `name`. Returns its entry.
+
+    `norms` are the spaces to learn from, by default all that hold norms from 0 up. `encoder` is a
+    sentence encoder's Hugging Face id or folder, by default all-mpnet-base-v2. With `queue` a
+    worker does it, and this returns None at once.
+    """
+    names = several(norms) or _all_norms(db)
+    pinned = sorted({catalogue.find(db, "space", space).pinned_name for space in names})
+    options = {"name": name, "norms": pinned, "encoder": _for_any_worker(encoder or MPNET)}
+    entry = _train(db, CompletionRecipe, options, queue, None)
+    _ensure_embedding(db)
+    return entry
 
 
 def train_verifier(
@@ -50,14 +77,9 @@ def train_verifier(
         chosen["norms"] = []
     for key in ("norms", "features"):
         chosen[key] = [_pinned_norms(db, space) for space in several(chosen[key])]
-    if Path(chosen["encoder"]).is_dir():
-        chosen["encoder"] = str(Path(chosen["encoder"]).resolve())
+    chosen["encoder"] = _for_any_worker(chosen["encoder"])
     entry = _train(db, VerifierRecipe, chosen | {"name": name}, queue, device)
-    if has_torch() and not catalogue.default_name(db, "embedding"):
-        try:
-            log.info("For worded properties: %s", import_embedding(db, MINILM, "minilm"))
-        except InputError:
-            log.warning("Worded properties still need `inductdb import embedding`.")
+    _ensure_embedding(db)
     return entry
 
 
@@ -73,11 +95,35 @@ def train_isc_ci(
     return _train(db, IscCiRecipe, options | {"name": name, "space": pinned}, queue, None)
 
 
+def _all_norms(db: Database) -> list[str]:
+    names = [space.entry.name for space in all_spaces(db) if space.can_teach and not space.signed]
+    if not names:
+        raise NotFoundError(
+            f"The store has no norms to learn from. Run `inductdb import dataset {PUBLIC_NORMS}`, "
+            "or `inductdb import norms`."
+        )
+    # CSLB's phrases are the same answers again, in other words.
+    return [name for name in names if name != "cslb-phrases" or "cslb" not in names]
+
+
+def _for_any_worker(encoder: str) -> str:
+    folder = Path(encoder).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else encoder
+
+
+def _ensure_embedding(db: Database) -> None:
+    if has_torch() and not catalogue.default_name(db, "embedding"):
+        try:
+            log.info("For worded properties: %s", import_embedding(db, MINILM, "minilm"))
+        except InputError:
+            log.warning("Worded properties still need `inductdb import embedding`.")
+
+
 def _pinned_norms(db: Database, name: str) -> str:
     if name.partition("-")[0] in DATASETS and not catalogue.lookup(db, "space", name):
         raise NotFoundError(
             f"The store has no space {name!r}. "
-            "Run `inductdb import dataset leuven cslb mcrae xcslb`, or name your own with --norms."
+            f"Run `inductdb import dataset {PUBLIC_NORMS}`, or name your own with --norms."
         )
     return catalogue.find(db, "space", name).pinned_name
 
@@ -94,6 +140,10 @@ def _train(
         taken = catalogue.lock_name(db, recipe.makes, recipe.name)
         if taken and not catalogue.may_change(db, taken):
             raise InputError(f"The name {recipe.name!r} belongs to another user. Choose another.")
+        if taken and taken.name in {
+            source.partition("@")[0] for source in options.get("norms", ())
+        }:
+            raise InputError(f"{recipe.name} holds norms that it learns from. Choose another name.")
         plan = Plan(db)
         plan.add_training(spec, Needs(("torch",), recipe.gpu))
         job = submit(plan, f"train {recipe.kind} {recipe.name}", queue)

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,15 +14,15 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities import files
 from inductdb.store.entities.catalogue import Entry, digest_of
 from inductdb.store.entities.spaces.kinds import open_space
-from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.errors import InputError
-from inductdb.store.language.names import feature_text, fold, without_sense
+from inductdb.store.language.names import feature_text, without_sense
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.neural.lessons import Lessons, Norms
 from inductdb.workers.training.recipe import Recipe
+from inductdb.workers.training.sources import read_norms
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PRESETS: dict[str, dict[str, Any]] = {
@@ -65,7 +66,9 @@ class VerifierRecipe(Recipe):
         lists = [open_space(db, name) for name in self.features]
         features = list(dict.fromkeys(feature_text(f) for space in lists for f in space.features))
         spaces = [open_space(db, name) for name in (self.norms if self.epochs else self.features)]
-        lessons = Lessons(_norms(spaces), self.holdout, self.seed)
+        lessons = Lessons(
+            _in_plain_words(read_norms(spaces, "a verifier")), self.holdout, self.seed
+        )
         # The same recipe on the same data finds its checkpoint, under any name and in any store.
         run = self.model_dump(exclude={"name", "norms", "features"})
         key = digest_of(run, [space.entry.digest for space in spaces])
@@ -105,26 +108,16 @@ class VerifierRecipe(Recipe):
         return store
 
 
-def _norms(spaces: Sequence[Space]) -> list[Norms]:
-    """Norms in plain words. A sense in brackets stays only where a word has several."""
-    for space in spaces:
-        if not space.can_teach:
-            raise InputError(f"{space.entry.name} holds no norms. Choose spaces that do.")
-        space.require_probabilities("a verifier")
-    names = {name for space in spaces for name in space.items()}
+def _in_plain_words(sources: list[Norms]) -> list[Norms]:
+    """A sense in brackets goes where the word has no other, in brackets or in the same norms."""
+    names = {name for norms in sources for name in norms.items}
     senses = Counter(without_sense(name) for name in names if without_sense(name) != name)
-    norms = []
-    for space in spaces:
-        items = space.items()
-        shown = space.forms[space.forms["form"] == "display"].set_index("item")["text"].map(fold)
-        words = [
-            shown.get(item, item if senses[without_sense(item)] > 1 else without_sense(item))
-            for item in items
-        ]
-        values = space.probabilities(space.values(items))
-        listed = bool(np.isin(values, (0, 1)).all())
-        norms.append(Norms(words, [feature_text(f) for f in space.features], values, listed))
-    return norms
+    plain = []
+    for norms in sources:
+        alone = {word for word, count in senses.items() if count == 1} - {*norms.items}
+        words = [without_sense(i) if without_sense(i) in alone else i for i in norms.items]
+        plain.append(replace(norms, items=words, features=list(map(feature_text, norms.features))))
+    return plain
 
 
 def _reporter(

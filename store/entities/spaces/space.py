@@ -1,6 +1,6 @@
 """Spaces: an ordered list of features, with one vector for each item."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -36,7 +36,7 @@ class Space:
     has_logits: ClassVar[bool] = False
     """Whether `stored` gives the logits of `values`."""
     can_teach: ClassVar[bool] = False
-    """Whether a verifier may be trained on it."""
+    """Whether a completion or a verifier may be trained on it."""
 
     db: Database
     entry: Entry
@@ -44,6 +44,8 @@ class Space:
     matrix_digest: str
     scale: float
     threshold: float
+    open_other: Callable[[Database, str], "Space"]
+    """For a space that is made of others."""
 
     @cached_property
     def features(self) -> list[str]:
@@ -66,6 +68,22 @@ class Space:
         for _, item, text in self.forms.values.tolist():  # Aliases come first.
             aliases.setdefault(fold(text), item)
         return aliases
+
+    @cached_property
+    def parts(self) -> list["Part"]:
+        """The spaces that it is made of, if it is joined."""
+        return []
+
+    @cached_property
+    def has_worded_features(self) -> bool:
+        """If not, they have only numbers, so nothing can weigh them by a property."""
+        return True
+
+    @cached_property
+    def signed(self) -> bool:
+        """Whether any value is below 0."""
+        query = select(VECTORS.c.item).filter_by(matrix_id=self.matrix_id)
+        return bool(self.db.rows(query.where(any_(VECTORS.c.vector) < 0).limit(1)))
 
     @property
     def digest(self) -> str:
@@ -116,18 +134,35 @@ class Space:
         """From `values`, the chance that each item has each feature."""
         return np.asarray(np.minimum(values / np.float32(self.scale), 1))
 
+    def present(self, values: Matrix) -> Matrix:
+        """From `values`, 1 where an item counts as having a feature, and else 0."""
+        return (values >= np.float32(self.threshold)).astype(np.float32)
+
+    def cautions(self, items: Sequence[str]) -> list[str]:
+        """What someone who scores these items should know of their vectors."""
+        return []
+
+    def require_presence(self, reader: str) -> None:
+        """Raise unless `present` makes sense here. `reader` names what needs it."""
+        self.require_probabilities(reader)
+
     def require_probabilities(self, reader: str) -> None:
         """Raise unless `probabilities` makes sense here. `reader` names what needs them."""
-        if self._has_negatives:
+        if self.signed:
             raise InputError(
                 f"{self.entry.name} has negative values, and {reader} needs values from 0 up. "
-                "Import it on such a scale, or use a model of cosines, such as overlap or scm."
+                "Use a space on such a scale, or a model of cosines, such as overlap or scm."
             )
 
-    @cached_property
-    def _has_negatives(self) -> bool:
-        query = select(VECTORS.c.item).filter_by(matrix_id=self.matrix_id)
-        return bool(self.db.rows(query.where(any_(VECTORS.c.vector) < 0).limit(1)))
+
+@dataclass(frozen=True)
+class Part:
+    space: Space
+    factor: float
+    """What its values are multiplied by, so that each part counts the same."""
+
+    def own_names(self, items: Sequence[str]) -> list[str]:
+        return list(map(self.space.vocabulary().match, items))
 
 
 def read_forms(db: Database, entry: Entry | None) -> pd.DataFrame:

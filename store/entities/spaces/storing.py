@@ -1,7 +1,7 @@
 """Storing a space: its matrix of vectors, and the version that gives it a name."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,7 @@ def add_space(
     details: dict[str, Any],
     new_forms: pd.DataFrame | None = None,
     owner: str | None = None,
+    sources: Collection[int] = (),
 ) -> tuple[Entry, bool]:
     """A version of a space. It keeps the aliases and wording of the version before."""
     forms = read_forms(db, catalogue.lock_name(db, "space", name))
@@ -81,7 +82,7 @@ def add_space(
         forms = forms[~forms.assign(item=subject).duplicated(["form", "item"], keep="last")]
     matrix_digest = db.value(select(MATRICES.c.digest).filter_by(id=matrix_id))
     digest = digest_of(matrix_digest, float(scale), float(threshold), sorted(forms.values.tolist()))
-    entry, new = catalogue.add(db, "space", name, digest, details, owner)
+    entry, new = catalogue.add(db, "space", name, digest, details, owner, sources)
     if new:
         row = {"matrix_id": matrix_id, "scale": scale, "threshold": threshold}
         db.execute(insert(SPACES).values(entry_id=entry.id, **row))

@@ -1,4 +1,4 @@
-"""Sentence encoders, for the weights of a worded property."""
+"""Sentence encoders, which read worded properties and the words of a completion."""
 
 import json
 from pathlib import Path
@@ -12,8 +12,8 @@ from inductdb.workers.backends.neural import pretrained
 from inductdb.workers.backends.neural.tokens import Ragged
 
 
-def copy_encoder(source: str, folder: Path) -> int:
-    """Save an encoder with the pooling that its authors chose. Returns its width."""
+def copy_encoder(source: str, folder: Path, half: bool = False) -> int:
+    """Save an encoder with its authors' pooling, if `half` in 16 bits. Returns its width."""
     model = pretrained.load("AutoModel", source)
     try:
         pooling = json.loads(Path(str(cached_file(source, "1_Pooling/config.json"))).read_text())
@@ -21,7 +21,7 @@ def copy_encoder(source: str, folder: Path) -> int:
         pooling = {}
     first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
     model.config.pooling = "first" if first else "mean"
-    model.save_pretrained(folder)
+    (model.half() if half else model).save_pretrained(folder)
     pretrained.load_tokenizer(source).save_pretrained(folder)
     return int(model.config.hidden_size)
 
