@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 # TORCH_INDEX is where torch comes from. Its default build brings its own CUDA libraries.
 ARG TORCH_INDEX=""

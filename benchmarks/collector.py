@@ -93,7 +93,7 @@ async def crowd(port: int, path: str, people: list[list[Any]]) -> tuple[float, l
         return json.loads(reply)
 
     start = time.perf_counter()
-    replies = await asyncio.gather(*map(person, range(len(people)), people))
+    replies = await asyncio.gather(*map(person, range(len(people)), people, strict=True))
     return sum(map(len, people)) / (time.perf_counter() - start), replies
 
 

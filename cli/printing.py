@@ -30,7 +30,7 @@ class Notes(logging.Handler):
 
 
 def show(
-    table: "pd.DataFrame | Iterable[pd.DataFrame]",
+    table: pd.DataFrame | Iterable[pd.DataFrame],
     format: Format,
     out: Path | None = None,
     details: Sequence[str] = (),
@@ -54,7 +54,7 @@ def show(
             say(_aligned(filled.drop(columns=details, errors="ignore")))
 
 
-def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
+def _print_json(pieces: Iterable[pd.DataFrame]) -> None:
     from inductdb.store.formats.writer import json_records
 
     opening = "["
@@ -69,7 +69,7 @@ def _print_json(pieces: "Iterable[pd.DataFrame]") -> None:
     print("[]" if opening == "[" else "]")
 
 
-def _aligned(table: "pd.DataFrame") -> str:
+def _aligned(table: pd.DataFrame) -> str:
     from inductdb.store.formats.writer import cell_text, plain
 
     columns = []

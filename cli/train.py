@@ -105,6 +105,6 @@ def isc_ci(
     _stored(entry, f"isc-ci:network={name}")
 
 
-def _stored(entry: "Entry | None", spec: str) -> None:
+def _stored(entry: Entry | None, spec: str) -> None:
     if entry:
         say(f"Stored {entry.kind} {entry.pinned_name}. Use it as --model {spec}")

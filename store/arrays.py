@@ -1,7 +1,5 @@
 """The kinds of array that the code passes around, and two sums that many parts need."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,6 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Matrix = NDArray[np.float32]
 """A row for each item, and a column for each feature."""
-Number = TypeVar("Number", np.float32, np.float64)
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
@@ -19,6 +16,6 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return np.asarray(matrix / np.where(lengths > 0, lengths, 1), np.float32)
 
 
-def sigmoid(logits: NDArray[Number]) -> NDArray[Number]:
+def sigmoid[Number: (np.float32, np.float64)](logits: NDArray[Number]) -> NDArray[Number]:
     """SciPy's `expit` is the same, but importing it takes longer than most scoring does."""
     return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import uvicorn
 from pydantic import ValidationError
@@ -33,7 +33,6 @@ REQUESTS_A_MINUTE, STARTS_A_MINUTE = 60_000, 1_000
 """From one address, behind which there may be a lecture hall."""
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 CODES = {"refused": 422, "unknown": 404, "closed": 403, "full": 403, "busy": 403}
-M = TypeVar("M", bound=Message)
 
 
 def serve_studies(
@@ -78,14 +77,14 @@ def collector_app(db: Database) -> Starlette:
             raise HTTPException(404)
         return HTMLResponse(render_page("served", opening), headers=HEADERS)
 
-    def action(
+    def action[M: Message](
         name: str, kind: type[M], act: Callable[[str, M], Awaitable[dict[str, Any]]]
     ) -> Route:
         async def endpoint(request: Request) -> Response:
             _count(request, requests)
             try:
                 message = kind.model_validate_json(await request.body())
-            except (ValidationError, ClientDisconnect):
+            except ValidationError, ClientDisconnect:
                 return _reply({"status": "refused"})
             if isinstance(message, Visit) and message.agreed:
                 _count(request, starts)

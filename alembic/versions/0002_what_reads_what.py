@@ -255,7 +255,7 @@ def _is_no_answer(choice: dict[str, Any]) -> bool:
         tokens = choice["logprobs"]["content"][0]["top_logprobs"]
         found = sorted((math.exp(token["logprob"]), token["token"].strip()) for token in tokens)
         likeliest = found[-1][1]
-    except (LookupError, TypeError):  # A rating, which was read from its text.
+    except LookupError, TypeError:  # A rating, which was read from its text.
         return False
     for answers in (("yes", "Yes", "YES", "no", "No", "NO"), ("A", "B", "C")):
         if likeliest in answers:

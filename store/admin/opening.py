@@ -22,7 +22,7 @@ def connect(
     while True:
         try:
             return _opened(db)
-        except (UnreachableError, psycopg.OperationalError):
+        except UnreachableError, psycopg.OperationalError:
             # It may have come up since, so only a second failure of a live server is a refusal.
             if not wait or ((up := db.answers()) and refused):
                 raise

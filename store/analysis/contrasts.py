@@ -33,7 +33,7 @@ class Contrast:
     split_by: str | None
     """The space that made the groups, if one did."""
 
-    def where(self, keep: pd.Series) -> "Contrast":
+    def where(self, keep: pd.Series) -> Contrast:
         return replace(self, rows=self.rows[keep], keys=self.keys[keep], values=self.values[keep])
 
     @property

@@ -22,7 +22,7 @@ class By:
     participant: bool
 
     @classmethod
-    def of(cls, results: Results, names: str | Sequence[str]) -> "By":
+    def of(cls, results: Results, names: str | Sequence[str]) -> By:
         people = [name for name in several(names) if header_key(name) == "participant"]
         if people and results.responses.empty:
             if not results.has_column("participant"):

@@ -38,7 +38,7 @@ class Study:
     """The share that a person answers, of the rows that the design would let them."""
 
     @classmethod
-    def stated(cls, given: dict[str, float], between: bool, choices: bool) -> "Study":
+    def stated(cls, given: dict[str, float], between: bool, choices: bool) -> Study:
         if between and choices:
             raise InputError("A choice shows both groups, so it cannot be --between.")
         needed = ["difference", "participant_sd" if between or choices else "slope_sd"]
@@ -51,7 +51,7 @@ class Study:
             raise InputError("Choices run from -1 to 1, so these figures are too large for them.")
         return cls(0, 0, 0, 0, np.sqrt(max(rest, 0)), between, choices).having(given)
 
-    def having(self, figures: dict[str, Any]) -> "Study":
+    def having(self, figures: dict[str, Any]) -> Study:
         return replace(self, **figures)
 
     def rows_for_one(self, arguments: float) -> int:

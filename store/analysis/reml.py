@@ -70,7 +70,7 @@ class Deviance:
         self.crossed = (absorbed.T @ rest).toarray().reshape(-1, terms[0].width, rest.shape[1])
         self.own = (absorbed.T @ terms[0].columns).reshape(-1, terms[0].width, terms[0].width)
         ends = np.cumsum([0, *(term.size for term in terms[1:])])
-        self.spans, self.random = list(map(slice, ends, ends[1:])), int(ends[-1])
+        self.spans, self.random = list(map(slice, ends[:-1], ends[1:], strict=True)), int(ends[-1])
         self.lower = [np.tri(term.width, dtype=bool) for term in terms]
         self.start = self._flat([np.eye(term.width) for term in terms])
 

@@ -108,7 +108,7 @@ class Results:
         """The factor that a typed name means, if it means one."""
         return next((f for f in self.levels if header_key(f) == header_key(name)), None)
 
-    def among(self, responses: pd.DataFrame) -> "Results":
+    def among(self, responses: pd.DataFrame) -> Results:
         """The set as if it had only some of its responses, and no other human data."""
         position, option = (self.rows.index.get_level_values(n) for n in ("position", "option"))
         ratings = responses.groupby("position")["value"].agg(["mean", "size"]).reindex(position)

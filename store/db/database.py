@@ -83,7 +83,7 @@ class Database:
             options = conninfo_to_dict(url)
             if url.partition("?")[0].count("@") > 1 or "@" in str(options.get("dbname")):
                 raise ValueError
-        except (psycopg.ProgrammingError, ValueError):
+        except psycopg.ProgrammingError, ValueError:
             raise UnreachableError(
                 "INDUCTDB_URL is not a PostgreSQL address. Write it as "
                 "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @, / or % in the "

@@ -17,7 +17,7 @@ def as_ranges(ids: ArrayLike) -> Ranges:
     distinct = np.sort(pd.unique(np.asarray(ids, np.int64)))
     starts = distinct[np.diff(distinct, prepend=-2) != 1]
     ends = distinct[np.diff(distinct, append=-1) != 1] + 1
-    return Ranges(map(Int8Range, starts.tolist(), ends.tolist()))
+    return Ranges(map(Int8Range, starts.tolist(), ends.tolist(), strict=True))
 
 
 def count(ids: Ranges) -> int:

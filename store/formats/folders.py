@@ -72,7 +72,7 @@ def _digest(path: Path) -> str | None:
 def _recorded(record: Path) -> dict[str, list[str]]:
     try:
         return dict(json.loads(record.read_text()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return {}
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import reduce
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from inductdb.store.formats.grids import TOP_ROWS, Grid, from_frame, has_anchor,
 from inductdb.store.formats.table import Table
 from inductdb.store.language.names import tidy
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+type Source = str | PathLike[str] | pd.DataFrame
 UNNAMED = re.compile(r"(unnamed: \d+|\.\.\.\d+)?", re.IGNORECASE)
 
 
@@ -63,7 +62,7 @@ def _table(source: str, grid: Grid, anchors: re.Pattern[str]) -> Table:
     # Files that were pasted together repeat their header.
     fence = pc.is_in(columns[0], pa.array(["", "```"]))  # It ends a table copied from a chat.
     blank = reduce(pc.and_, (pc.equal(column, "") for column in columns[1:]), fence)
-    repeated = reduce(pc.and_, map(pc.equal, columns, headers))
+    repeated = reduce(pc.and_, map(pc.equal, columns, headers, strict=True))
     headers = ["" if UNNAMED.fullmatch(tidy(header)) else tidy(header) for header in headers]
     table = Table(source, headers, columns, rows, grid.delimiter)
     table = table.where(pc.invert(pc.or_(blank, repeated)))

@@ -47,7 +47,7 @@ def backup_manifest(path: Path) -> dict[str, Any] | None:
     try:
         with zipfile.ZipFile(path) as archive:
             return dict(json.loads(archive.read(MANIFEST)))
-    except (KeyError, ValueError, TypeError, zipfile.BadZipFile):
+    except KeyError, ValueError, TypeError, zipfile.BadZipFile:
         return None
 
 

@@ -93,7 +93,7 @@ class SetIndex:
         options = self.shown.arguments.take(np.asarray(self.shown.places["position"] == position))
         return f"{' or '.join(map(str, options))} in {self.entry.pinned_name}"
 
-    def changed_from(self, other: "SetIndex") -> NDArray[np.int64]:
+    def changed_from(self, other: SetIndex) -> NDArray[np.int64]:
         """For each position, where the other version has its id with another argument, or -1."""
         theirs = other.ids.get_indexer(self.ids)
         differs = other.rows["shows"].to_numpy()[theirs] != self.rows["shows"].to_numpy()

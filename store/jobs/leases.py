@@ -58,7 +58,7 @@ def reap(db: Database) -> None:
     )
 
 
-def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> "Lease | None":
+def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> Lease | None:
     """The batch whose turn it is: of one job, or else of those queued that suit this worker."""
     with _bounded_transaction(db, seconds):
         reap(db)

@@ -110,7 +110,7 @@ class Category:
         return np.setdiff1d(np.arange(self.materials.count), self.members)
 
     @cached_property
-    def wider(self) -> "Category | None":
+    def wider(self) -> Category | None:
         """The narrowest category that holds this one and more."""
         taxonomy = self.materials.taxonomy
         sizes = [

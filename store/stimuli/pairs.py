@@ -42,7 +42,7 @@ class Pairs:
         return cls(np.empty((0, high), np.intp), np.empty((0, low), np.intp))
 
     @classmethod
-    def joined(cls, parts: Sequence["Pairs"]) -> Self:
+    def joined(cls, parts: Sequence[Pairs]) -> Self:
         parts = [part for part in parts if len(part)] or parts
         covariates = {}
         for name in parts[0].covariates:

@@ -43,7 +43,7 @@ class Wording(BaseModel):
     argument: Text | None = None
     blank: Line | None = Field(default=None, alias="property")
 
-    def over(self, general: "Wording") -> "Wording":
+    def over(self, general: Wording) -> Wording:
         """This wording, with the `general` one where it has none."""
         return Wording.model_construct(
             instructions=self.instructions or general.instructions,

@@ -103,7 +103,7 @@ def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, f
     try:
         tokens = choice["logprobs"]["content"][0]["top_logprobs"]
         found = [(token["token"].strip(), math.exp(token["logprob"])) for token in tokens]
-    except (LookupError, TypeError, AttributeError, OverflowError):
+    except LookupError, TypeError, AttributeError, OverflowError:
         found = []
     if not found:
         raise NoAnswer("the reply has no log-probabilities")
@@ -122,7 +122,7 @@ def read_rating(reply: str) -> dict[str, float]:
         match = re.fullmatch(
             r"(\d+(?:\.\d+)?)[.%]?", _first_choice(reply)["message"]["content"].strip()
         )
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         match = None
     if not match or float(match[1]) > 100:
         raise NoAnswer("the reply is not a rating from 0 to 100")
@@ -132,5 +132,5 @@ def read_rating(reply: str) -> dict[str, float]:
 def _first_choice(reply: str) -> Any:
     try:
         return dict(json.loads(reply)["choices"][0])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise NoAnswer("the reply is not a chat completion") from None

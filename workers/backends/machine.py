@@ -40,7 +40,7 @@ class Machine:
             raise LeaseLost
 
     @cached_property
-    def hardware(self) -> "Hardware":
+    def hardware(self) -> Hardware:
         require_torch()
         from inductdb.workers.backends.neural.selfcheck import choose
 

@@ -123,7 +123,7 @@ class RemoteRespondent(Respondent):
 
 
 @lru_cache(maxsize=1)
-def _load(source: str, revision: str | None, weights: str, hardware: "Hardware") -> "LanguageModel":
+def _load(source: str, revision: str | None, weights: str, hardware: Hardware) -> LanguageModel:
     """`weights` is for the cache, which must not take a folder's new weights for its old ones."""
     from inductdb.workers.backends.neural.continuations import LanguageModel
 

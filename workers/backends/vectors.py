@@ -73,7 +73,7 @@ def _completion(folder: Path) -> Completion:
 
 
 @lru_cache(maxsize=2)
-def _verifier(folder: Path, features: tuple[str, ...], hardware: "Hardware") -> "Verifier":
+def _verifier(folder: Path, features: tuple[str, ...], hardware: Hardware) -> Verifier:
     from inductdb.workers.backends.neural.engine import Classifier, Verifier
 
     return Verifier(Classifier.load(folder, hardware), features)

@@ -32,7 +32,7 @@ class Scores:
         """Give these rows a reason in place of a number."""
         self.values[rows], self.reasons[rows], self.passing[rows] = np.nan, reason, passing
 
-    def put(self, rows: Indices, other: "Scores") -> None:
+    def put(self, rows: Indices, other: Scores) -> None:
         self.values[rows], self.reasons[rows] = other.values, other.reasons
         self.passing[rows] = other.passing
 
@@ -42,7 +42,7 @@ class Scores:
         self.refuse(rows[pd.isna(self.reasons[rows])], reason)
         return self
 
-    def inherit_failures(self, other: "Scores", rows: Indices) -> None:
+    def inherit_failures(self, other: Scores, rows: Indices) -> None:
         """Refuse `rows[n]` wherever the nth of the other scores is refused."""
         failed = np.flatnonzero(np.isnan(other.values))[::-1]  # The first reason is written last.
         self.refuse(rows[failed], other.reasons[failed], other.passing[failed])

@@ -49,7 +49,7 @@ class TextModel(Model):
 
         try:
             config = cached_file(self.model, "config.json", revision=self.revision or None)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(
                 f"{self.model} is no folder, and cannot be found on the Hugging Face hub. "
                 "Check the name and the network."

@@ -51,8 +51,8 @@ class Entailment(TextModel):
 
 @lru_cache(maxsize=1)
 def _load(
-    source: str, revision: str | None, weights: str, hardware: "Hardware"
-) -> tuple["Classifier", int]:
+    source: str, revision: str | None, weights: str, hardware: Hardware
+) -> tuple[Classifier, int]:
     """The classifier and its entailment class, whose index differs between checkpoints.
 
     `weights` is for the cache, which must not take a folder's new weights for its old ones.

@@ -22,7 +22,7 @@ class JoinedSpace(Space):
     @cached_property
     def parts(self) -> list[Part]:
         spaces = (self.open_other(self.db, name) for name in self.details["parts"])
-        return list(map(Part, spaces, self.details["factors"]))
+        return list(map(Part, spaces, self.details["factors"], strict=True))
 
     @cached_property
     def signed(self) -> bool:

@@ -44,7 +44,7 @@ class Space:
     matrix_digest: str
     scale: float
     threshold: float
-    open_other: Callable[[Database, str], "Space"]
+    open_other: Callable[[Database, str], Space]
     """For a space that is made of others."""
 
     @cached_property
@@ -70,7 +70,7 @@ class Space:
         return aliases
 
     @cached_property
-    def parts(self) -> list["Part"]:
+    def parts(self) -> list[Part]:
         """The spaces that it is made of, if it is joined."""
         return []
 

@@ -60,12 +60,12 @@ class Cells:
     """It is categorical, so that each distinct cell is looked at once."""
 
     @classmethod
-    def of(cls, table: Table, columns: Sequence[int]) -> "Cells":
+    def of(cls, table: Table, columns: Sequence[int]) -> Cells:
         text = pd.concat([table.text(column) for column in columns], ignore_index=True)
         places, rows = np.divmod(np.arange(len(text)), max(1, len(table)))
         return cls(table, rows, np.array(columns)[places], text.astype("category"))
 
-    def where(self, keep: Mask) -> "Cells":
+    def where(self, keep: Mask) -> Cells:
         text = self.text[keep].cat.remove_unused_categories().reset_index(drop=True)
         return self if keep.all() else Cells(self.table, self.rows[keep], self.columns[keep], text)
 
