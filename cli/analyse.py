@@ -101,13 +101,25 @@ def report(
 def reproduce(
     out: Folder = Path("inductdb-reproduction"),
     models: MoreSpecs = None,
+    also: Annotated[
+        list[str] | None, Option("--with", help="verifier or nli, which take hours on a CPU.")
+    ] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Train no completion or ISC-CI network.")
+    ] = False,
     figures: Figures = None,
     tables: Tables = None,
     format: Shown = Format.table,
 ) -> None:
-    """Reproduce both papers, from the public data to a report."""
+    """Reproduce both papers, from the public data to a report, with our models beside theirs."""
     missing = workers.reproduce(
-        store.connect(), out, models=models or (), figures=figures, tables=tables
+        store.connect(),
+        out,
+        models=models or (),
+        also=also or (),
+        quick=quick,
+        figures=figures,
+        tables=tables,
     )
     if len(missing):
         note("These rows need a model that is not here yet:")

@@ -19,8 +19,10 @@ from inductdb.store.datasets.registry import DATASETS
 from inductdb.store.entities import catalogue
 from inductdb.store.errors import InputError
 from inductdb.store.reports.papers import agrees_as_published
+from inductdb.workers.operations import paper_models
 
-from .helpers import count, local_server
+from .helpers import count, local_server, save, tiny_classifier
+from .test_docs import blocks
 
 pytestmark = pytest.mark.xdist_group("public")
 FACTORS = [
@@ -179,24 +181,49 @@ def test_focus_fits_the_sets_that_it_was_chosen_on_and_is_marked_so(public):
     assert evaluated(public, "isc-ci-2b", "focus")["agreement"].item() > 0.85
 
 
-def test_isc_ci_fits_people_as_the_authors_network_does(public):
-    workers.train_isc_ci(public, "net", space="leuven")
-    assert evaluated(public, "isc-ci-ratings", "net")["r"].mean() > 0.54
-    assert evaluated(public, "isc-ci-2b", "net")["agreement"].item() > 0.75
-    assert evaluated(public, "isc-ci-4a", "net")["clear_agreed"].item() >= 24
-    assert evaluated(public, "isc-ci-4b", "net:choice=accumulators")["pairs_agreed"].item() >= 35
-
-
-def test_reproduce_goes_from_an_empty_store_to_its_report(db, shared, cli, tmp_path, monkeypatch):
+def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path, monkeypatch):
     monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
-    assert "inductdb train isc-ci" in cli("reproduce", "--out", "out").stdout
+    judge = save(tmp_path / "nli", *tiny_classifier(labels=["entailment", "not"]))
+    monkeypatch.setattr(paper_models, "NLI_JUDGES", [judge, tmp_path / "absent"])
+    missing = workers.reproduce(db, tmp_path / "out", also="nli")
+    assert [command.split()[-1] for command in missing["command"]] == [
+        "verifier",
+        "nli",
+        "llm:model=NAME",
+    ]
+    assert "absent" in missing["rows"][1]
+
+    net, any_word = "isc-ci-leuven", "overlap:space=public-completion"
+    assert evaluated(db, "isc-ci-ratings", net)["r"].mean() > 0.54
+    assert evaluated(db, "isc-ci-2b", net)["agreement"].item() > 0.75
+    assert evaluated(db, "isc-ci-4a", net)["clear_agreed"].item() >= 24
+    assert evaluated(db, "isc-ci-4b", f"{net}:choice=accumulators")["pairs_agreed"].item() >= 35
+
+    assert evaluated(db, "bhatia2023-ratings", any_word)["r"].mean() == approx(0.691, abs=0.002)
+    effects = store.effects(db, "bhatia2023-effects", models=any_word).query("model != 'people'")
+    assert list(effects["verdict"]).count("shown") == 13
+    workers.score(db, "bhatia2023-effects", sharp := f"{any_word},weights=sharp")
+    query = next(block for block in blocks("docs/results.md", "sql") if "fits" in block)
+    assert store.sql(db, query).set_index("model")["t"][sharp] > 2.11  # p = .05 on 18 pairs.
+
     page = (tmp_path / "out/report.html").read_text()
+    assert f"<td>InductDB</td><td>{any_word}</td>" in page
+    assert "<td>the authors</td><td>imported:Feature Overlap</td>" in page
     assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
     assert "a tie goes to the first option" in page
     contrast = re.search(
         r"<td>contrast:space=leuven,alpha=1,beta=0</td>(<td[^>]*></td>)*<td[^>]*>(.*?)<", page
     )
     assert contrast[2] == "30"
+
+
+def test_without_torch_reproduce_says_what_is_missing(public, monkeypatch):
+    monkeypatch.setattr(paper_models, "has_torch", lambda: False)
+    ours = paper_models.PaperModels(public)
+    assert ours.completion(train=True) == ours.network(train=True) == []
+    assert [command for _, command in ours.missing] == 2 * [
+        'pip install ".[neural]" && inductdb reproduce'
+    ]
 
 
 def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):

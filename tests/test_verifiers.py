@@ -5,6 +5,9 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.errors import InputError
+from inductdb.workers.backends.neural.lessons import Norms
+from inductdb.workers.training.forecast import Forecast
+from inductdb.workers.training.verifier import _in_plain_words
 
 from .helpers import MINILM, arguments, count, save, scores, settled, tiny_classifier
 
@@ -141,3 +144,16 @@ def test_generating_from_a_verifier_does_not_depend_on_what_was_scored(verifier)
         store.generate(verifier, "similarity", "s", space="v")
     workers.judge(verifier, "cat -> cat", "scm:space=v")
     assert store.generate(verifier, "similarity", "s", space="v").stored["arguments"] > 100
+
+
+def test_the_forecast_goes_by_the_steps_after_the_first_few():
+    clock = iter([0, 100, 150, *range(160, 400, 2)])  # Then two seconds a step.
+    forecast = Forecast(1.125, lambda: next(clock))
+    said = [forecast.after_step(0.5 + step / 1000) for step in range(40)]
+    assert [words for words in said if words] == ["20 minutes"]  # 602 steps are left.
+
+
+def test_a_sense_stays_where_dropping_it_would_teach_another_word():
+    items = ["mouse", "mouse (computer)", "seal (animal)", "bat (animal)", "bat (club)"]
+    (plain,) = _in_plain_words([Norms(items, [], None, True)])
+    assert plain.items == ["mouse", "mouse (computer)", "seal", "bat (animal)", "bat (club)"]

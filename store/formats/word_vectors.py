@@ -10,7 +10,7 @@ import numpy as np
 from inductdb.store.arrays import Matrix
 from inductdb.store.errors import InputError
 
-SIZES = re.compile(r"\d+ \d+\s*")
+SIZES = re.compile(r"(\d+) \d+\s*")
 """The first line of a word2vec file."""
 WORD_AND_NUMBERS = re.compile(r"\S+( +[-+]?[\d.]+([eE][-+]?\d+)?){2,}\s*")
 LONGEST_LINE = 1_000_000
@@ -43,7 +43,7 @@ def _numbers(path: Path, words: list[str], most_values: float) -> Iterator[str]:
     with path.open(encoding="utf-8-sig") as file:
         lines = ((n, line.strip(" \t\n")) for n, line in enumerate(file, 1) if line.strip())
         first = next(lines, (0, ""))
-        if SIZES.fullmatch(first[1]):
+        if stated := SIZES.fullmatch(first[1]):
             first = next(lines, (0, ""))
         if (width := first[1].count(" ")) < 2:
             raise ValueError("its vectors are too short")
@@ -58,6 +58,10 @@ def _numbers(path: Path, words: list[str], most_values: float) -> Iterator[str]:
                     f"{len(words) - 1:,} lines or fewer, which have the commonest words."
                 )
             yield numbers
+    if stated and int(stated[1]) != len(words):
+        raise ValueError(
+            f"it says that it has {stated[1]} words, and has {len(words)}. If you cut it short, delete its first line"
+        )
 
 
 def _is_decimal(text: str) -> bool:

@@ -36,7 +36,10 @@ def _beside(ours: pd.DataFrame, published: str | None = None) -> pd.DataFrame:
             theirs = pd.Series(figures).reindex(ours.index).where(values.notna())
             rows[f"\u21b3 published ({model})"] = theirs
     table = pd.DataFrame(rows).T.dropna(how="all").rename_axis("model").reset_index()
-    return table.assign(model=table["model"].str.replace(r"^(\W published) .*", r"\1", regex=True))
+    table["model"] = table["model"].str.replace(r"^(\W published) .*", r"\1", regex=True)
+    theirs = table["model"].str.contains(r"^imported:|^\W published")
+    table.insert(0, "computed by", theirs.map({True: "the authors", False: "InductDB"}))
+    return table
 
 
 def _wide(table: pd.DataFrame, measure: str, value: str) -> pd.DataFrame:
@@ -49,7 +52,7 @@ def _ratings(results: Results, title: str, published: str | None) -> list[Exhibi
     # An r on a fraction of a data set would pass for an r on all of it.
     table = table[(table["coverage"] > 0.9) & table["r"].notna()]
     means = _beside(_wide(table, "Dataset", "r"), published)
-    means["mean"] = means.iloc[:, 1:].mean(axis=1, skipna=False)
+    means["mean"] = means.iloc[:, 2:].mean(axis=1, skipna=False)
     return [
         Exhibit(title, partial(draw.bars, table, "Dataset", "r", "r"), BARS),
         Exhibit("Pearson r", means, BESIDE),
@@ -63,7 +66,9 @@ def bhatia(sets: Sets) -> Section:
     examples = sets["bhatia2023-osherson"]
     return Section(
         "Bhatia (2023)",
-        "The imported Feature Overlap is his model, and its rows are the published values.",
+        "Models whose names begin with imported: are his own predictions, and give the published "
+        "values. InductDB computed the others. The form of a completion was chosen partly on these "
+        "data, so its figures are optimistic.",
         [
             *_ratings(sets["bhatia2023-ratings"], "Figure 2: predictive accuracy", None),
             replace(groups, title="Figures 3 and 4, A to D: the effects"),
@@ -110,7 +115,8 @@ def isc_ci(sets: Sets) -> Section:
     bars = partial(draw.bars, panel_by="stimulus_set", value="share", label="agreement with people")
     return Section(
         "Giallanza, Rogers and Cohen: ISC-CI",
-        "The form and defaults of focus were chosen on these data, so its figures are optimistic.",
+        "InductDB computed each model that is not marked imported or published. The form and defaults "
+        "of focus were chosen on these data, so its figures are optimistic.",
         [
             *_ratings(sets["isc-ci-ratings"], "Figure 2: study 1a", "ratings"),
             replace(groups, title="Figures 3 and 4: study 1b, and the split by similarity"),

@@ -1,4 +1,4 @@
-"""Both papers, from the public data to one report, with every model that the store has."""
+"""Both papers, from the public data to one report, with our models beside the authors'."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +10,7 @@ from inductdb.store.datasets.registry import import_dataset
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.labels import imported_labels
-from inductdb.store.entities.spaces.kinds import all_spaces, open_space
-from inductdb.store.entities.spaces.verifier import VerifierSpace
+from inductdb.store.errors import unknown
 from inductdb.store.formats.folders import filling
 from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
@@ -19,6 +18,7 @@ from inductdb.store.reports import papers
 from inductdb.store.reports.page import Exhibit, Section, check_formats, write_page
 from inductdb.store.reports.sets import provenance
 from inductdb.workers.modelling.specs import parse, unparse
+from inductdb.workers.operations.paper_models import ON_REQUEST, PaperModels
 from inductdb.workers.operations.report import property_sections
 from inductdb.workers.operations.score import score
 
@@ -26,21 +26,7 @@ LEUVEN = "space=leuven,taxonomy=leuven"
 INDUCTION = ["isc-ci-ratings", "isc-ci-factors", "isc-ci-2a", "isc-ci-2b"]
 BHATIA = ["bhatia2023-ratings", "bhatia2023-effects", "bhatia2023-osherson"]
 MAIN_TEXT = ["Feature Overlap", "Feature Overlap - Logit", "DeBERTa - MNLI", "GPT3 - DaVinci"]
-WANTED = {
-    "verifier": (
-        "Feature overlap in Bhatia's figures and table",
-        "inductdb import dataset cslb mcrae xcslb && inductdb train verifier --name small",
-    ),
-    "isc-ci": (
-        "ISC-CI in all its studies",
-        "inductdb train isc-ci --name isc-ci-leuven --space leuven",
-    ),
-    "nli": ("An NLI model of our own in Bhatia's figures", "inductdb reproduce --model nli"),
-    "llm": (
-        "A language model of our own in both papers",
-        "inductdb reproduce --model llm:model=NAME",
-    ),
-}
+LLM_ROWS = "A language model of our own in both papers", "inductdb reproduce --model llm:model=NAME"
 
 
 def reproduce(
@@ -48,22 +34,30 @@ def reproduce(
     out: str | Path = "inductdb-reproduction",
     *,
     models: str | Sequence[str] = (),
+    also: str | Sequence[str] = (),
+    quick: bool = False,
     figures: str | None = None,
     tables: str | None = None,
 ) -> pd.DataFrame:
     """Import the public data, and write `report.html` on both papers to the folder `out`.
 
-    The newest verifier and ISC-CI network are used, and `models` adds others to the induction
+    It trains a completion and an ISC-CI network if the store has none, unless it is to be `quick`.
+    `also` asks for the slow models: "verifier" and "nli". `models` adds others to the induction
     sets. `figures` and `tables` are as for `report`. Returns the `rows` of the papers that still
     need a model, each with the `command` that provides it.
     """
     check_formats(figures, tables)
+    for name in {*several(also)} - {*ON_REQUEST}:
+        raise unknown("model to add", name, ON_REQUEST)
     for name in ("leuven", "isc-ci", "bhatia2023", "osherson1990"):
         log.info("%s", "\n".join(import_dataset(db, name)[-1].notes[-2:]))
-    verifiers = [space.entry.name for space in all_spaces(db) if isinstance(space, VerifierSpace)]
-    leuven = open_space(db, "leuven").matrix_digest
-    networks = [e.name for e in catalogue.newest(db, "network") if e.details["matrix"] == leuven]
-    plan = _plan(verifiers[-1:], networks[-1:], several(models))
+    ours = PaperModels(db)
+    spaces = ours.completion(not quick)
+    verifiers = ours.verifier("verifier" in several(also))
+    bhatias = [f"overlap:space={name},taxonomy=leuven" for name in spaces + verifiers]
+    bhatias += [f"overlap:space={name},taxonomy=leuven,values=logit" for name in verifiers]
+    bhatias += ours.judges("nli" in several(also))
+    plan = _plan(bhatias, ours.network(not quick), several(models))
     sets = {}
     for name, specs in plan.items():
         own = list(score(db, name, specs)["model"]) if specs else []
@@ -71,19 +65,16 @@ def reproduce(
         shown = MAIN_TEXT if name in BHATIA else imported_labels(db, entry)
         sets[name] = Results(db, entry, own + shown)
 
-    present = {parse(spec)[0] for spec in several(models)}
-    present |= {kind for kind, names in (("verifier", verifiers), ("isc-ci", networks)) if names}
-    missing = pd.DataFrame(
-        [WANTED[k] for k in WANTED if k not in present], columns=["rows", "command"]
-    )
+    has_llm = any(parse(spec)[0] == "llm" for spec in several(models))
+    missing = pd.DataFrame(ours.missing + [LLM_ROWS] * (not has_llm), columns=["rows", "command"])
     with progress("Analysing"):
         sections = [papers.bhatia(sets)]
-        sections += property_sections(db, "bhatia2023-effects", (verifiers or ["leuven"])[-1])
+        sections += property_sections(
+            db, "bhatia2023-effects", (spaces or verifiers or ["leuven"])[0]
+        )
         sections += [papers.isc_ci(sets), provenance(db, list(sets.values()))]
     if len(missing):
-        text = (
-            "Run the command, and then reproduce again. Figure 4, E and F, comes with the verifier."
-        )
+        text = "Each command adds its rows to this report."
         sections.insert(0, Section("Rows that need a model", text, [Exhibit("Missing", missing)]))
     with filling(out, "reproduce") as draft:
         write_page("Two papers, reproduced", sections, draft / "report.html", figures, tables)
@@ -91,7 +82,7 @@ def reproduce(
     return missing
 
 
-def _plan(verifiers: list[str], networks: list[str], extra: list[str]) -> dict[str, list[str]]:
+def _plan(bhatias: list[str], networks: list[str], extra: list[str]) -> dict[str, list[str]]:
     """The specs to score on each set."""
     inferring = [
         f"context:{LEUVEN}",
@@ -99,14 +90,9 @@ def _plan(verifiers: list[str], networks: list[str], extra: list[str]) -> dict[s
         *(f"isc-ci:network={n},{LEUVEN}" for n in networks),
     ]
     plain = [f"overlap:{LEUVEN}", f"scm:{LEUVEN}"]
-    on_verifier = [
-        f"overlap:space={v},taxonomy=leuven{more}"
-        for v in verifiers
-        for more in ("", ",values=logit")
-    ]
-    plan = dict.fromkeys(BHATIA, on_verifier + extra)
+    plan = dict.fromkeys(BHATIA, bhatias + extra)
     plan["bhatia2023-ratings"] = [
-        *on_verifier,
+        *bhatias,
         *extra,
         "scm:space=osherson1990,taxonomy=osherson1990",
     ]

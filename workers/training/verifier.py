@@ -21,6 +21,7 @@ from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.neural.lessons import Lessons, Norms
+from inductdb.workers.training.forecast import Forecast
 from inductdb.workers.training.recipe import Recipe
 from inductdb.workers.training.sources import read_norms
 
@@ -89,7 +90,9 @@ class VerifierRecipe(Recipe):
                 model, tokenizer, lessons, self.epochs, self.rate, hardware, checkpoint
             )
             with progress("Training", 1) as advance:
-                tuning.run(_reporter(advance, machine, "trained"))
+                rounds = 1 + lessons.held_out.any() / self.epochs  # Catching up takes an epoch.
+                tuning.run(_reporter(advance, machine, "trained", Forecast(rounds)))
+        if self.epochs and lessons.held_out.any():
             details["held-out concepts"] = int(lessons.held_out.sum())
             details["held-out accuracy"] = tuning.accuracy()
             with progress("Teaching the held-out concepts", 1) as advance:
@@ -121,7 +124,7 @@ def _in_plain_words(sources: list[Norms]) -> list[Norms]:
 
 
 def _reporter(
-    advance: Callable[[float], None], machine: Machine, what: str
+    advance: Callable[[float], None], machine: Machine, what: str, forecast: Forecast | None = None
 ) -> Callable[[float, float], None]:
     """Moves the bar, and logs the mean loss at each tenth of the run."""
     losses: list[float] = []
@@ -130,6 +133,8 @@ def _reporter(
     def report(done: float, loss: float) -> None:
         nonlocal reached
         machine.check()
+        if forecast and (left := forecast.after_step(done)):
+            log.info("On this machine, the rest will take about %s.", left)
         if losses and int(done * 10) > int(reached * 10):
             log.info("%d%% %s, loss %.3f", int(done * 10) * 10, what, np.mean(losses))
             losses.clear()

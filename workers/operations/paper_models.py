@@ -1,0 +1,93 @@
+"""Our own models for the two papers: found in the store, or else trained."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from inductdb.store.datasets.registry import import_dataset
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.kinds import all_spaces, open_space
+from inductdb.store.entities.spaces.space import Space
+from inductdb.store.errors import InductDBError
+from inductdb.store.progress import log
+from inductdb.workers.backends.machine import has_torch
+from inductdb.workers.modelling.specs import build
+from inductdb.workers.operations.train import (
+    PUBLIC_NORMS,
+    train_completion,
+    train_isc_ci,
+    train_verifier,
+)
+
+NLI_JUDGES = [
+    "FacebookAI/roberta-large-mnli",
+    "facebook/bart-large-mnli",
+    "microsoft/deberta-large-mnli",
+]
+ON_REQUEST = ("verifier", "nli")
+
+
+@dataclass
+class PaperModels:
+    db: Database
+    missing: list[tuple[str, str]] = field(default_factory=list)
+    """The rows of the papers that have no model, each with the command that would give one."""
+
+    def completion(self, train: bool) -> list[str]:
+        """Only one that learnt from just the public norms, so that every store gives the same."""
+        norms = PUBLIC_NORMS.split()
+
+        def make() -> str:
+            import_dataset(self.db, norms)
+            train_completion(self.db, name := "public-completion", norms=norms)
+            return name
+
+        found = [
+            space.entry.name
+            for space in self._spaces("completion")
+            if {n.partition("@")[0] for n in space.entry.details["recipe"]["norms"]} == {*norms}
+        ]
+        return found[-1:] or self._made("Bhatia's model on completed norms", make, train)
+
+    def verifier(self, train: bool) -> list[str]:
+        def make() -> str:
+            import_dataset(self.db, PUBLIC_NORMS.split())
+            train_verifier(self.db, name := "public-verifier")
+            return name
+
+        found = [space.entry.name for space in self._spaces("verifier")]
+        return found[-1:] or self._made("Our Feature-BERT", make, train, " --with verifier")
+
+    def network(self, train: bool) -> list[str]:
+        def make() -> str:
+            train_isc_ci(self.db, name := "isc-ci-leuven", space="leuven")
+            return name
+
+        leuven = open_space(self.db, "leuven").matrix_digest
+        networks = catalogue.newest(self.db, "network")
+        found = [entry.name for entry in networks if entry.details["matrix"] == leuven]
+        return found[-1:] or self._made("ISC-CI in all its studies", make, train)
+
+    def judges(self, wanted: bool) -> list[str]:
+        """The specs of Bhatia's three NLI models."""
+
+        def load(model: str) -> Callable[[], str]:
+            return lambda: build(self.db, f"nli:model={model}").label
+
+        rows = {f"Our run of {model}": load(model) for model in NLI_JUDGES}
+        return [s for row in rows for s in self._made(row, rows[row], wanted, " --with nli")]
+
+    def _spaces(self, kind: str) -> list[Space]:
+        return [space for space in all_spaces(self.db) if space.kind == kind]
+
+    def _made(self, rows: str, make: Callable[[], str], wanted: bool, how: str = "") -> list[str]:
+        """A model that cannot be had, as when a download fails, does not stop the report."""
+        if wanted and has_torch():
+            log.info("Getting ready: %s", rows)
+            try:
+                return [make()]
+            except InductDBError as error:
+                log.warning("%s", error)
+        install = "" if has_torch() else 'pip install ".[neural]" && '
+        self.missing.append((rows, f"{install}inductdb reproduce{how}"))
+        return []
