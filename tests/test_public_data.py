@@ -203,7 +203,7 @@ def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path
     effects = store.effects(db, "bhatia2023-effects", models=any_word).query("model != 'people'")
     assert list(effects["verdict"]).count("shown") == 13
     workers.score(db, "bhatia2023-effects", sharp := f"{any_word},weights=sharp")
-    query = next(block for block in blocks("docs/results.md", "sql") if "fits" in block)
+    query = next(block for _, block in blocks("docs/results.md", "sql") if "fits" in block)
     assert store.sql(db, query).set_index("model")["t"][sharp] > 2.11  # p = .05 on 18 pairs.
 
     page = (tmp_path / "out/report.html").read_text()

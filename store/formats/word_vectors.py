@@ -60,7 +60,8 @@ def _numbers(path: Path, words: list[str], most_values: float) -> Iterator[str]:
             yield numbers
     if stated and int(stated[1]) != len(words):
         raise ValueError(
-            f"it says that it has {stated[1]} words, and has {len(words)}. If you cut it short, delete its first line"
+            f"it says that it has {stated[1]} words, and has {len(words)}. "
+            "If you cut it short, delete its first line"
         )
 
 

@@ -115,8 +115,8 @@ def isc_ci(sets: Sets) -> Section:
     bars = partial(draw.bars, panel_by="stimulus_set", value="share", label="agreement with people")
     return Section(
         "Giallanza, Rogers and Cohen: ISC-CI",
-        "InductDB computed each model that is not marked imported or published. The form and defaults "
-        "of focus were chosen on these data, so its figures are optimistic.",
+        "InductDB computed each model that is not marked imported or published. The form and "
+        "defaults of focus were chosen on these data, so its figures are optimistic.",
         [
             *_ratings(sets["isc-ci-ratings"], "Figure 2: study 1a", "ratings"),
             replace(groups, title="Figures 3 and 4: study 1b, and the split by similarity"),
