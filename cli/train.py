@@ -34,7 +34,7 @@ def completion(
     ] = None,
     queue: Queue = False,
 ) -> None:
-    """Norms for any word or phrase, predicted from its name, in about a minute."""
+    """Norms for any word or phrase, predicted from its name."""
     db = store.connect()
     entry = workers.train_completion(db, name, norms=norms or (), encoder=encoder, queue=queue)
     _stored(entry, f"overlap:space={name}")

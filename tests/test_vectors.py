@@ -42,6 +42,8 @@ def cosine(a, b):
         ("pandas.csv", ",0,1,2\n" + ROWS),
         ("r.csv", '"","V1","V2","V3"\n' + ROWS),
         ("bare.csv", ROWS),
+        ("minus.csv", ROWS.replace("-", "\u2212")),
+        ("labels.csv", "word,10,20,30\n" + ROWS),
         ("bare.tsv", ROWS.replace(",", "\t")),
         ("german.csv", ROWS.replace(",", ";").replace(".", ",")),
     ],
@@ -60,6 +62,7 @@ def test_each_layout_gives_the_same_vectors(db, file, name, content):
         ("cut.vec", "4 3\n" + GLOVE, "says that it has 4 words"),
         ("binary.bin", "1 3\ncat \x00\x00\x80?\x00\x00\n", "text file"),
         ("gap.csv", "item,a,b\ncat,1,\n", "no value for 'cat' in the column 'b'"),
+        ("top.csv", "cat,n/a,0.5,2\ndog,1,2,3\n", "no value for 'cat'"),
         ("twice.csv", "item,a\ncat,1\nCat,2\n", "already has a row"),
     ],
 )
@@ -67,6 +70,11 @@ def test_a_bad_file_names_its_fault_and_stores_nothing(db, file, name, content, 
     with pytest.raises(InputError, match=problem):
         workers.import_vectors(db, file(content, name), "v")
     assert count(db, "store.matrices") == 0
+
+
+def test_a_word_that_could_be_a_header_loses_no_row(db, file):
+    store.import_vectors(db, file("name,0.5,1\ncat,1,2\nword,0,1\ndog,3,4\n"), "v")
+    assert stored(db, "v") == {"name": [0.5, 1], "cat": [1, 2], "word": [0, 1], "dog": [3, 4]}
 
 
 def test_a_missing_or_oversized_file_is_refused(db, file, monkeypatch):

@@ -15,6 +15,7 @@ from inductdb.store.entities.spaces.storing import add_matrix, add_space
 from inductdb.store.entities.spaces.vectors import VectorsSpace, numbered
 from inductdb.store.entities.summary import RESCORE, Summary
 from inductdb.store.errors import InputError
+from inductdb.store.formats.numbers import BadNumber, parse_numbers
 from inductdb.store.formats.reader import Source, read_table
 from inductdb.store.formats.table import Table
 from inductdb.store.formats.word_vectors import is_word_vectors, read_word_vectors
@@ -22,6 +23,8 @@ from inductdb.store.importers.matrices import ITEM_HEADERS, wide
 from inductdb.store.language.names import fold
 from inductdb.store.progress import progress
 
+# No header is looked for below the top, since in a table without one `word` may be just a word.
+NO_HEADER = "(?!)"
 Read = tuple[pd.DataFrame, dict[str, int], dict[str, Any]]
 """The matrix, counts of what was left out, and where it came from."""
 
@@ -41,7 +44,7 @@ def import_vectors(
     if path and path.is_file() and is_word_vectors(path):
         matrix, left_out, details = _words(path)
     else:
-        matrix, left_out, details = _table(read_table(source, "|".join(ITEM_HEADERS), sheet))
+        matrix, left_out, details = _table(read_table(source, NO_HEADER, sheet))
     values = matrix.to_numpy(np.float32) + np.float32(0)  # No -0.0 in the digest.
     if not values.any():
         raise InputError("Every value is 0, so these vectors tell no items apart.")
@@ -84,15 +87,23 @@ def _table(table: Table) -> Read:
 
 
 def _with_named_columns(table: Table) -> Table:
-    """Numbers in the top row are a header if they count up, and else the first item's vector."""
-    top = pd.to_numeric(pd.Series(table.headers[1:]).str.replace(",", "."), errors="coerce")
-    if top.empty or top.isna().any():
+    """A top row of numbers is a header if they are labels, and else the first item's vector."""
+    top = np.array([_number(header) for header in table.headers[1:]])
+    is_number = ~np.isnan(top)
+    if is_number.sum() <= len(top) / 2:
         return table
     named = replace(table, headers=["item", *numbered(len(top))])
-    if top[0] in (0, 1) and (top.diff()[1:] == 1).all():
-        return named
+    counting_up = top[0] in (0, 1) and (np.diff(top) == 1).all()
+    if counting_up or (table.keys[0] in ("", *ITEM_HEADERS) and (top[is_number] % 1 == 0).all()):
+        return named if is_number.all() else table
     cells = zip(table.headers, table.columns, strict=True)
     columns = [pa.concat_arrays([pa.array([first], rest.type), rest]) for first, rest in cells]
-    return replace(
-        named, columns=columns, row_numbers=np.r_[table.row_numbers[0] - 1, table.row_numbers]
-    )
+    rows = np.r_[table.row_numbers[0] - 1, table.row_numbers]
+    return replace(named, columns=columns, row_numbers=rows)
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(parse_numbers(pa.array([cell]), commas_expected=True)[0])
+    except BadNumber:
+        return np.nan

@@ -68,7 +68,8 @@ def fit(words: Sequence[str], embedded: Matrix, norms: Sequence[Norms]) -> Fitte
         rows, columns = pd.Index(words).get_indexer(one.items), features.get_indexer(one.features)
         mean, solution, trial = _solve(embedded[rows], one.values)
         arrays |= {f"rows {n}": rows, f"columns {n}": columns}
-        arrays |= {f"mean {n}": mean, f"solution {n}": solution}
+        arrays |= {f"mean {n}": mean, f"solution {n}": np.ascontiguousarray(solution)}
+        del solution
         usual[n, columns] = mean + 1 / len(rows)
         # Each set of norms has an equal share of its items' squared length.
         taught = evidence(one.values, usual[n, columns])
@@ -116,7 +117,7 @@ def _solve(embedded: Matrix, chances: Matrix) -> tuple[Matrix, Matrix, pd.DataFr
     diagonal = np.einsum("ij,ij->i", inverse_root, inverse_root)
     errors = np.vecdot(solution, solution) / diagonal**2
     gain = (guessing - errors) / guessing.mean()
-    return mean, np.ascontiguousarray(solution), pd.DataFrame({"distance": distance, "gain": gain})
+    return mean, solution, pd.DataFrame({"distance": distance, "gain": gain})
 
 
 def _landmarks(centred: Matrix) -> Matrix:

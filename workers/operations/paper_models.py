@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from inductdb.store.datasets.registry import import_dataset
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.completion import CompletionSpace
 from inductdb.store.entities.spaces.kinds import all_spaces, open_space
 from inductdb.store.entities.spaces.space import Space
+from inductdb.store.entities.spaces.verifier import VerifierSpace
 from inductdb.store.errors import InductDBError
 from inductdb.store.progress import log
 from inductdb.workers.backends.machine import has_torch
@@ -44,7 +46,7 @@ class PaperModels:
 
         found = [
             space.entry.name
-            for space in self._spaces("completion")
+            for space in self._spaces(CompletionSpace)
             if {n.partition("@")[0] for n in space.entry.details["recipe"]["norms"]} == {*norms}
         ]
         return found[-1:] or self._made("Bhatia's model on completed norms", make, train)
@@ -55,7 +57,7 @@ class PaperModels:
             train_verifier(self.db, name := "public-verifier")
             return name
 
-        found = [space.entry.name for space in self._spaces("verifier")]
+        found = [space.entry.name for space in self._spaces(VerifierSpace)]
         return found[-1:] or self._made("Our Feature-BERT", make, train, " --with verifier")
 
     def network(self, train: bool) -> list[str]:
@@ -77,8 +79,8 @@ class PaperModels:
         rows = {f"Our run of {model}": load(model) for model in NLI_JUDGES}
         return [s for row in rows for s in self._made(row, rows[row], wanted, " --with nli")]
 
-    def _spaces(self, kind: str) -> list[Space]:
-        return [space for space in all_spaces(self.db) if space.kind == kind]
+    def _spaces(self, kind: type[Space]) -> list[Space]:
+        return [space for space in all_spaces(self.db) if isinstance(space, kind)]
 
     def _made(self, rows: str, make: Callable[[], str], wanted: bool, how: str = "") -> list[str]:
         """A model that cannot be had, as when a download fails, does not stop the report."""
