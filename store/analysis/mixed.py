@@ -53,7 +53,7 @@ def mixed_model(y: Floats, x: Floats, terms: Mapping[str, Term]) -> Fit:
     theta = deviance.lowest()
     best = deviance.at(theta)
 
-    steps = STEP * np.maximum(1, np.abs(theta))
+    steps = STEP * np.abs(theta).clip(min=1)
     nudged = [deviance.at(theta + step) for step in np.diag(steps)]
     curvature = np.array([near.gradient - best.gradient for near in nudged]) / steps[:, None]
     slopes = np.array([near.covariance - best.covariance for near in nudged]) / steps[:, None, None]
@@ -86,6 +86,6 @@ def clustered(y: Floats, x: Floats, first: Term, second: Term) -> Fit:
     for level, sign in ((first.level, 1), (second.level, 1), (both, -1)):
         sums = np.array([np.bincount(level, column * residuals) for column in x.T])
         meat += sign * sums @ sums.T
-    free = min(first.level.max(), second.level.max())
+    free = int(min(first.level.max(), second.level.max()))
     variances = {"residual": np.array([[residuals.var()]])}
     return Fit(fixed, bread @ meat @ bread, variances, free, np.zeros((0, *bread.shape)))

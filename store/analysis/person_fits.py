@@ -41,12 +41,15 @@ class Grid:
         # A few people's arguments are enough to show what no data could determine.
         self.free = search.free(people[:: -(-len(people) // 20)])
         count = int(self.free.sum())
+        self.shares: Floats
         if count in STEPS:
-            self.shares = np.array(list(product(np.linspace(0, 1, STEPS[count]), repeat=count)))
+            steps = np.linspace(0, 1, STEPS[count]).tolist()
+            self.shares = np.array(list(product(steps, repeat=count)), np.float64)
         else:
             self.shares = evenly(count, POINTS)
         self.step = 1 / max(1, len(self.shares) ** (1 / max(1, count)) - 1)
-        self.scores = np.array([search.scores(self._point(s)) for s in self.shares], np.float32)
+        scores = [search.scores(self._point(share)) for share in self.shares]
+        self.scores = np.stack(scores, dtype=np.float32)
 
     def _point(self, shares: Floats) -> Floats:
         """From the free parameters' places in the grid, which run from 0 to 1."""

@@ -81,7 +81,8 @@ class Search:
 
         # It starts from a fixed spread of points, and not from the defaults, which may have been
         # chosen on these data.
-        spread = evenly(free.sum(), 1 + 8 * free.sum())[1:]
+        count = int(free.sum())
+        spread = evenly(count, 1 + 8 * count)[1:]
         limits = (self.bounds[free] - self.starts[free, None]) / self.widths[free, None]
         steps = {"initial_tr_radius": FIRST_STEP, "final_tr_radius": LAST_STEP}
         found = minimize(loss, min(spread, key=loss), method="COBYQA", bounds=limits, options=steps)

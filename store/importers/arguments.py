@@ -114,7 +114,7 @@ def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[s
     for option, column in numbered.items():
         problem = f"there are votes for option {option}, but the row has no such option"
         table.refuse((offered < option) & (counts[option] > 0), column, problem)
-    voted = (offered > 0) & ~np.isnan(list(counts.values())).all(axis=0)
+    voted = (offered > 0) & ~np.isnan(np.stack([*counts.values()])).all(axis=0)
     for option in range(1, offered[voted].max(initial=0) + 1):
         column = table.require(f"votes {option}", fix="A choice needs votes for each option.")
         gap = voted & (offered >= option) & np.isnan(counts[option])

@@ -97,7 +97,7 @@ class SetIndex:
         """For each position, where the other version has its id with another argument, or -1."""
         theirs = other.ids.get_indexer(self.ids)
         differs = other.rows["shows"].to_numpy()[theirs] != self.rows["shows"].to_numpy()
-        return np.where(differs, theirs, -1)
+        return np.asarray(np.where(differs, theirs, -1))
 
 
 class IdsInVersions:

@@ -83,7 +83,7 @@ def fit(words: Sequence[str], embedded: Matrix, norms: Sequence[Norms]) -> Fitte
     chosen = np.unique(np.linspace(0, len(words) - 1, LANDMARKS).round().astype(np.intp))
     arrays["centre"] = embedded.mean(axis=0)
     arrays["landmarks"] = _landmarks(unit_rows(embedded[chosen] - arrays["centre"]))
-    names = [*features, *(f"resembles: {words[row]}" for row in chosen)]
+    names = [*features, *(f"resembles: {words[row]}" for row in chosen.tolist())]
     explained = [float(trial["gain"].mean()) for trial in trials]
     return Fitted(Completion(arrays), names, explained, _far(pd.concat(trials)))
 

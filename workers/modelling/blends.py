@@ -72,7 +72,7 @@ class Blend:
         return weights, -float(weights @ columns.mean(axis=1))
 
     def scores(self, point: Floats) -> Floats:
-        return np.nan_to_num(self.weights(point)[0] @ self._columns(point))
+        return np.asarray(np.nan_to_num(self.weights(point)[0] @ self._columns(point)))
 
     def specs(self, point: Floats) -> list[str]:
         """Each model's spec at this point, with every version pinned."""

@@ -104,5 +104,6 @@ class IscCi(VectorModel):
 
 def _context(w: Weights, layer: Floats, premises: Indices) -> Floats:
     """A lone premise is padded with zeros, as the authors do, which halves it."""
-    mean = sum(layer[premise] for premise in premises.T) / max(2, premises.shape[1])
+    total = sum((layer[premise] for premise in premises.T[1:]), layer[premises[:, 0]])
+    mean = total / max(2, premises.shape[1])
     return np.asarray(np.maximum(0, mean @ w["context.weight"].T + w["context.bias"]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from inductdb.store.datasets.registry import import_dataset
 from inductdb.store.db.database import Database
@@ -13,7 +14,7 @@ from inductdb.store.entities.spaces.verifier import VerifierSpace
 from inductdb.store.errors import InductDBError
 from inductdb.store.progress import log
 from inductdb.workers.backends.machine import has_torch
-from inductdb.workers.modelling.specs import build
+from inductdb.workers.operations.judge import judge
 from inductdb.workers.operations.train import (
     PUBLIC_NORMS,
     train_completion,
@@ -58,7 +59,7 @@ class PaperModels:
             return name
 
         found = [space.entry.name for space in self._spaces(VerifierSpace)]
-        return found[-1:] or self._made("Our Feature-BERT", make, train, " --with verifier")
+        return found[-1:] or self._made("Our Feature-BERT", make, train, "verifier")
 
     def network(self, train: bool) -> list[str]:
         def make() -> str:
@@ -71,18 +72,24 @@ class PaperModels:
         return found[-1:] or self._made("ISC-CI in all its studies", make, train)
 
     def judges(self, wanted: bool) -> list[str]:
-        """The specs of Bhatia's three NLI models."""
+        """The specs of Bhatia's three NLI models. One argument shows that each can be loaded."""
 
-        def load(model: str) -> Callable[[], str]:
-            return lambda: build(self.db, f"nli:model={model}").label
+        def load(model: str) -> str:
+            judge(self.db, "robin -> crow", spec := f"nli:model={model}")
+            return spec
 
-        rows = {f"Our run of {model}": load(model) for model in NLI_JUDGES}
-        return [s for row in rows for s in self._made(row, rows[row], wanted, " --with nli")]
+        return [
+            spec
+            for model in NLI_JUDGES
+            for spec in self._made(f"Our run of {model}", partial(load, model), wanted, "nli")
+        ]
 
     def _spaces(self, kind: type[Space]) -> list[Space]:
         return [space for space in all_spaces(self.db) if isinstance(space, kind)]
 
-    def _made(self, rows: str, make: Callable[[], str], wanted: bool, how: str = "") -> list[str]:
+    def _made(
+        self, rows: str, make: Callable[[], str], wanted: bool, asked_as: str = ""
+    ) -> list[str]:
         """A model that cannot be had, as when a download fails, does not stop the report."""
         if wanted and has_torch():
             log.info("Getting ready: %s", rows)
@@ -91,5 +98,6 @@ class PaperModels:
             except InductDBError as error:
                 log.warning("%s", error)
         install = "" if has_torch() else 'pip install ".[neural]" && '
-        self.missing.append((rows, f"{install}inductdb reproduce{how}"))
+        option = f" --with {asked_as}" if asked_as else ""
+        self.missing.append((rows, f"{install}inductdb reproduce{option}"))
         return []

@@ -74,7 +74,7 @@ class Cells:
         return pd.Series(self.text.cat.categories, dtype="str")
 
     def spread(self, of_distinct: ArrayLike) -> NDArray[Any]:
-        return np.take(np.asarray(of_distinct), np.asarray(self.text.cat.codes))
+        return np.asarray(np.take(np.asarray(of_distinct), np.asarray(self.text.cat.codes)))
 
     def refuse(self, bad: Mask, problem: str) -> None:
         if bad.any():
@@ -110,7 +110,7 @@ def _from_zero(cells: Cells) -> Mask:
     """The cells that hold the place of a button, of which jsPsych calls the first 0."""
     found = np.zeros(len(cells.rows), bool)
     if is_jspsych(cells.table) or "buttonpressed" in cells.table.keys:
-        for column in np.unique(cells.columns):
+        for column in np.unique(cells.columns).tolist():
             found |= (cells.columns == column) & counts_from_zero(cells.table, column)[cells.rows]
     return found
 
