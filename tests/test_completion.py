@@ -15,6 +15,7 @@ from inductdb.store.datasets.starter import import_starter
 from inductdb.store.entities.spaces.completion import chances_from, evidence
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.language.names import Vocabulary
 from inductdb.workers.backends.completion import fit
 from inductdb.workers.backends.neural.lessons import Norms
 
@@ -205,3 +206,20 @@ def test_what_cannot_be_learnt_from_is_refused(db):
             workers.train_completion(db, norms=name)
     with pytest.raises(InputError, match="another name"):
         workers.train_completion(db, "two")
+
+
+@pytest.mark.parametrize(
+    ("typed", "known"),
+    [("james", None), ("rates", None), ("rats", "rat"), ("foxes", "fox"), ("potatoes", "potato"),
+     ("finches", "finch"), ("buses", "bus"), ("dishes", "dish")],
+)  # fmt: skip
+def test_only_a_real_plural_becomes_a_known_word(typed, known):
+    words = ["jam", "rat", "fox", "potato", "finch", "bus", "dish"]
+    assert Vocabulary(words).get(typed) == known
+    assert Vocabulary(words, open_ended=True).get(typed) == (known or typed)
+
+
+def test_a_network_learns_the_taxonomy_whatever_has_been_scored(completed):
+    workers.judge(completed, "democracy -> anger")
+    network = workers.train_isc_ci(completed, "n", space="completion", networks=1, episodes=1)
+    assert network.details["items"] == open_space(completed, "starter").items()

@@ -76,6 +76,23 @@ def test_a_store_and_a_backup_of_the_public_data_open_whole(release, new_store, 
         )
 
 
+def test_a_model_that_misread_a_word_in_es_is_scored_again(release, new_store, tmp_path):
+    code = (
+        "from inductdb import store, workers; import pandas as pd;"
+        " store.upgrade(db := store.Database());"
+        " store.import_norms(db, pd.DataFrame({'item': ['rat', 'whale'], 'f': [1, 2]}), 'w');"
+        " [store.import_arguments(db, pd.DataFrame({'premises': [n], 'conclusion': 'rat'}), n)"
+        "  for n in ('rates', 'whales')];"
+        " workers.score(db, 'rates', 'overlap'); workers.score(db, 'whales', 'projection')"
+    )
+    with new_store("template0") as db:
+        environment = release[2] | {"INDUCTDB_URL": db.url}
+        subprocess.run([sys.executable, "-c", code], env=environment, cwd=tmp_path, check=True)
+        store.upgrade(db)
+        assert db.column("SELECT stimulus_set FROM scores") == ["whales"]
+        assert workers.score(db, "rates", "overlap")["unscored"].item() == 1
+
+
 def test_its_tutorial_and_recipes_run_unchanged(release, db, cli, file):
     run_tutorial(release[1], db, cli, file)
     assert count(db, "responses") > 0

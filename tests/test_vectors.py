@@ -10,7 +10,7 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store import limits
-from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.store.entities.spaces.kinds import open_space, space_for_any_word
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.formats.word_vectors import read_word_vectors
 
@@ -37,6 +37,7 @@ def cosine(a, b):
         ("word2vec.vec", "3 3\n" + GLOVE.replace("\n", " \n")),
         ("windows.txt", "\ufeff" + GLOVE.replace("\n", "\r\n") + "\r\n"),
         ("spaces.txt", GLOVE.replace("_", " ")),
+        ("r.txt", '"cat" 0.5 -1 2\n"green tea" 1.5 0.25 -3\n"null" 0 1 1\n'),
         ("cased.txt", "Cat 9 9 9\n" + GLOVE + "NULL 8 8 8\n"),
         ("named.csv", "word,warm,big,alive\n" + ROWS),
         ("pandas.csv", ",0,1,2\n" + ROWS),
@@ -77,6 +78,11 @@ def test_a_word_that_could_be_a_header_loses_no_row(db, file):
     assert stored(db, "v") == {"name": [0.5, 1], "cat": [1, 2], "word": [0, 1], "dog": [3, 4]}
 
 
+def test_a_top_row_that_could_be_either_is_reported(db, file):
+    summary = store.import_vectors(db, file("dog,1,2,3\ncat,3,1,2\n"), "v")
+    assert "1 top row of whole numbers, taken as the header" in str(summary)
+
+
 def test_a_missing_or_oversized_file_is_refused(db, file, monkeypatch):
     with pytest.raises(InputError, match="Cannot read"):
         workers.import_vectors(db, "data/glove.txt", "v")
@@ -87,7 +93,7 @@ def test_a_missing_or_oversized_file_is_refused(db, file, monkeypatch):
 
 @given(
     st.dictionaries(
-        st.text(st.characters(categories=["L", "P", "S"]), min_size=1),
+        st.text(st.characters(categories=["L", "P", "S"], exclude_characters='"'), min_size=1),
         st.lists(
             st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=3, max_size=3
         ),
@@ -163,6 +169,17 @@ def test_a_join_of_any_word_spaces_takes_any_word_and_computes_each_once(
     assert db.column("SELECT unnest(items) FROM store.batches").count("quark") == 3
     with pytest.raises(InputError, match="negative values"):
         workers.judge(db, "cat -> dog", "context:space=both")
+    explained = workers.judge(db, "cat -> dog", "overlap:space=both", explain=100)
+    assert not explained["feature"].str.startswith("dimension").any()
+    assert space_for_any_word(db).entry.name == "completion"
+
+    workers.join(db, ["a", "completion"], "fixed")
+    with pytest.raises(InputError, match="fixed has a copy"):
+        store.withdraw(db, "space", "completion")
+    store.remove(db, "space", "fixed")
+    store.withdraw(db, "space", "completion")
+    assert db.column("SELECT DISTINCT space FROM item_features ORDER BY 1") == ["a", "encoder"]
+    assert scores(db, "s") == []
 
 
 def test_what_cannot_be_joined_is_refused(db):

@@ -6,7 +6,7 @@ A migration must do the same in every later release, so this one imports none of
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -82,6 +82,29 @@ WHERE m.entry_id = :taxonomy AND m.category IN ('kitchen', 'living', 'music', 'r
         )
     )
 LIMIT 1
+"""
+# Any name lost an "es" if that made it a known one, so "rates" was scored as "rat".
+ENDING_IN_ES = """
+SELECT regexp_replace(name, '^all ', '') AS name, array_agg(id) AS ids
+FROM store.arguments, string_to_table(premises || E'\\t' || conclusion, E'\\t') name
+WHERE name ~ '(?<![sxzo]|[cs]h)es$' GROUP BY 1
+"""
+KNOWN_NAMES = """
+WITH m AS (SELECT * FROM store.spaces JOIN store.matrices ON id = matrix_id WHERE entry_id = :space)
+SELECT item FROM store.vectors JOIN m USING (matrix_id) WHERE kind <> 'verifier'
+UNION SELECT regexp_replace(item, ' ?[(].*[)]$', '') FROM store.vectors JOIN m USING (matrix_id)
+    WHERE kind <> 'verifier'
+UNION SELECT jsonb_array_elements_text(details -> 'words') FROM m
+UNION SELECT lower(text) FROM store.item_forms WHERE entry_id = :space
+UNION SELECT category FROM store.memberships WHERE entry_id = :taxonomy
+UNION SELECT item FROM store.memberships t, m WHERE t.entry_id = :taxonomy AND kind = 'verifier'
+"""
+HAS_SCORED = """
+SELECT FROM store.batches b, unnest(CAST(:ids AS bigint[])) argument WHERE model_id = :model AND (
+    work = 'arguments' AND argument <@ targets OR work = 'choices' AND EXISTS (
+        SELECT FROM store.choice_lists c WHERE c.id <@ targets AND argument = ANY (c.arguments)
+    )
+) LIMIT 1
 """
 
 
@@ -190,6 +213,7 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
     in_bf16 = set(_run("SELECT model_id FROM store.batches WHERE precision = 'bf16'").scalars())
     chose = "SELECT model_id FROM store.batches WHERE work = 'choices' AND state = 'done'"
     with_choices = set(_run(chose).scalars())
+    ending_in_es = _run(ENDING_IN_ES).all()
     for model, spec in _run("SELECT DISTINCT model_id, spec FROM store.labels").all():
         specs = list(entries.expanded(spec))
         # The draws of the accumulators went by the order of a choice's options.
@@ -198,6 +222,9 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
         for depth, (kind, given) in enumerate(specs):
             compares = given.get("choice") == "accumulators" or given.get("answer") == "choice"
             wrong |= (depth > 0 and compares) or entries.id("fit", given) in orphans
+            read = {key: entries.id(key, given) for key in ("space", "taxonomy")}
+            if ids := _misread(ending_in_es, read):
+                wrong |= bool(_run(HAS_SCORED, ids=ids, model=model).rowcount)
             if kind in ("context", "focus"):
                 wrong |= bool(_run(NEGATIVE, space=entries.id("space", given)).rowcount)
             if kind in ("nli", "llm"):
@@ -214,6 +241,17 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
         "UPDATE store.batches SET state = 'withdrawn' WHERE state IN ('pending', 'running')"
         " AND model_id IN (SELECT id FROM store.models WHERE retired)"
     )
+
+
+def _misread(ending_in_es: Sequence[Any], read: dict[str, int | None]) -> list[int]:
+    """The arguments with a name that this space and taxonomy took for another word."""
+    known = set(_run(KNOWN_NAMES, **read).scalars()) if ending_in_es else set()
+    return [
+        argument
+        for name, ids in ending_in_es
+        if name[:-2] in known and known.isdisjoint([name, name[:-1]])
+        for argument in ids
+    ]
 
 
 def _reads_property(kind: str, given: dict[str, str]) -> bool:

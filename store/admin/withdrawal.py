@@ -19,10 +19,18 @@ from inductdb.store.db.schema import (
 )
 from inductdb.store.db.statements import among
 from inductdb.store.db.views import NAMED_MODELS
-from inductdb.store.errors import NotFoundError, unknown
+from inductdb.store.entities.spaces.kinds import KINDS
+from inductdb.store.errors import InputError, NotFoundError, unknown
 from inductdb.store.progress import progress
 
 SHORTEST_FINGERPRINT = 12
+JOINS_OF = """
+SELECT DISTINCT m.id, m.kind, e.name FROM store.spaces part
+JOIN store.entry_sources link ON link.source_id = part.entry_id
+JOIN store.spaces whole ON whole.entry_id = link.entry_id
+JOIN store.matrices m ON m.id = whole.matrix_id JOIN store.entries e ON e.id = whole.entry_id
+WHERE part.matrix_id = ANY (%(matrices)s) AND m.id <> ALL (%(matrices)s)
+"""
 
 
 @dataclass
@@ -45,6 +53,7 @@ def withdraw(db: Database, what: str, name: str) -> int:
     with db.transaction():
         db.lock("planning")
         tainted = _tainted(db, what, name)
+        _add_joins(db, tainted)
         readers = select(LABELS.c.model_id).join(
             SPACES, SPACES.c.entry_id == any_(LABELS.c.sources)
         )
@@ -73,6 +82,19 @@ def withdraw(db: Database, what: str, name: str) -> int:
             asked = among(LLM_REPLIES.c.fingerprint, respondents)
         db.execute(update(LLM_REPLIES).where(asked).values(readable=False))
     return len(ids)
+
+
+def _add_joins(db: Database, tainted: Tainted) -> None:
+    """A join copies its parts' vectors, so its own go with them."""
+    while tainted.batches and (joins := db.rows(JOINS_OF, {"matrices": tainted.matrices})):
+        for join in joins:
+            if not KINDS[join.kind].any_word:
+                raise InputError(
+                    f"The space {join.name} has a copy of those vectors. "
+                    "Remove it first, and join its parts again afterwards."
+                )
+            tainted.matrices.append(join.id)
+            tainted.batches += db.column(select(BATCHES.c.id).filter_by(matrix_id=join.id))
 
 
 def _tainted(db: Database, what: str, name: str) -> Tainted:

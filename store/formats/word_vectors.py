@@ -13,6 +13,9 @@ from inductdb.store.errors import InputError
 SIZES = re.compile(r"(\d+) \d+\s*")
 """The first line of a word2vec file."""
 WORD_AND_NUMBERS = re.compile(r"\S+( +[-+]?[\d.]+([eE][-+]?\d+)?){2,}\s*")
+HEADER = re.compile(r"(word|item|name) (0 )?1 2 3 [ \d]+", re.IGNORECASE)
+QUOTED = re.compile(r'^"(.+)"$')
+"""As R writes a word."""
 LONGEST_LINE = 1_000_000
 
 
@@ -43,7 +46,7 @@ def _numbers(path: Path, words: list[str], most_values: float) -> Iterator[str]:
     with path.open(encoding="utf-8-sig") as file:
         lines = ((n, line.strip(" \t\n")) for n, line in enumerate(file, 1) if line.strip())
         first = next(lines, (0, ""))
-        if stated := SIZES.fullmatch(first[1]):
+        if (stated := SIZES.fullmatch(first[1])) or HEADER.fullmatch(first[1]):
             first = next(lines, (0, ""))
         if (width := first[1].count(" ")) < 2:
             raise ValueError("its vectors are too short")
@@ -51,7 +54,7 @@ def _numbers(path: Path, words: list[str], most_values: float) -> Iterator[str]:
             *parts, numbers = line.split(" ", max(1, line.count(" ") - width + 1))
             if line.count(" ") < width or any(map(_is_decimal, parts[1:])):
                 raise ValueError(f"line {number:,} does not have {width} numbers, as the first has")
-            words.append(" ".join(parts))
+            words.append(QUOTED.sub(r"\1", " ".join(parts)))
             if len(words) * width > most_values:
                 raise InputError(
                     f"{path.name} is over the limit of {most_values:,} values. Keep its first "

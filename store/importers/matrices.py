@@ -14,6 +14,7 @@ from inductdb.store.language.names import fold
 ITEM_HEADERS = ("item", "concept", "name", "word", "cue")
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "source", "id", "plural")
 TICKS = {"x", "yes", "no", "y", "n", "true", "false", "t", "f", "✓", "✔", "+", "-", "?", "inf"}
+LONG_LAYOUT = "or the columns item, feature and value"
 TOTALS = ("total", "totals", "sum", "mean", "average")
 
 
@@ -38,7 +39,9 @@ def _is_description(table: Table, column: int) -> bool:
     return bool(words) and words.isdisjoint(TICKS)
 
 
-def wide(table: Table, item: int | None = None) -> tuple[pd.DataFrame, dict[str, int]]:
+def wide(
+    table: Table, item: int | None = None, other_layout: str = LONG_LAYOUT
+) -> tuple[pd.DataFrame, dict[str, int]]:
     """A row for each item and a column for each feature, and counts of what is left out."""
     named = [column for column, key in enumerate(table.keys) if key in ("", *ITEM_HEADERS)]
     first = named[0] if named and not table.is_numeric(named[0]) else 0
@@ -50,7 +53,7 @@ def wide(table: Table, item: int | None = None) -> tuple[pd.DataFrame, dict[str,
     if not columns or table.is_numeric(first):
         raise InputError(
             f"{table.source} needs a column of item names and then a column for each feature, "
-            "or the columns item, feature and value."
+            f"{other_layout}."
         )
     for column in columns:
         table.check_header(column)

@@ -25,6 +25,7 @@ from inductdb.store.progress import progress
 
 # No header is looked for below the top, since in a table without one `word` may be just a word.
 NO_HEADER = "(?!)"
+OTHER_LAYOUT = "or else a word and its numbers on each line, with spaces between and no header"
 Read = tuple[pd.DataFrame, dict[str, int], dict[str, Any]]
 """The matrix, counts of what was left out, and where it came from."""
 
@@ -75,7 +76,11 @@ def _words(path: Path) -> Read:
 
 
 def _table(table: Table) -> Read:
-    matrix, left_out = wide(_with_named_columns(table))
+    named = _with_named_columns(table)
+    matrix, left_out = wide(named, other_layout=OTHER_LAYOUT)
+    left_out["top row of whole numbers, taken as the header"] = int(
+        named is not table and len(named) == len(table) and table.keys[0] != ""
+    )
     gaps = matrix.isna()
     if gaps.any(axis=None):
         item = gaps.any(axis=1).idxmax()

@@ -11,11 +11,12 @@ TYPOGRAPHY = str.maketrans("\u2018\u2019\u2010\u2011", "''--", "\u200b\ufeff\u00
 NO_ITEM = "the space has no item"
 SENSE = re.compile(r"(.+?) ?\([^()]+\)")
 # Plural endings with their singulars, the likeliest first. Only a known name is ever accepted,
-# so it is harmless that "boxes" also suggests "boxe".
+# so it is harmless that "boxes" also suggests "boxe". But "rates" must not suggest "rat".
 ENDINGS = [
     ending.split(">")
     for ending in """
-        s> ies>y es> ves>f ves>fe mice>mouse lice>louse geese>goose feet>foot teeth>tooth men>man
+        s> ies>y ses>s xes>x zes>z ches>ch shes>sh oes>o ves>f ves>fe
+        mice>mouse lice>louse geese>goose feet>foot teeth>tooth men>man
         children>child oxen>ox people>person dice>die cti>ctus ngi>ngus opi>opus ami>amus ae>a
         eria>erium
     """.split()

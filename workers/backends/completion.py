@@ -1,6 +1,6 @@
 """Completing norms: kernel ridge regression from the embedding of a word to its features.
 
-`docs/models.md` has the formulas, and `docs/results.md` says how the constants were chosen.
+`docs/words.md` has the formulas, and `docs/results.md` says how the constants were chosen.
 Stored spaces compute their vectors with these constants, so other values need a new kind of space.
 """
 

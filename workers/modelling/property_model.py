@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from inductdb.store.arrays import Floats
 from inductdb.store.entities.assets import Embedding
 from inductdb.workers.backends.embeddings import Relevance, load_relevance
@@ -23,14 +25,15 @@ class PropertyModel(CosineModel):
             )
         if (cosines := self.embedded.of(property)) is None:
             raise Unscorable("the embedding has none of the property's words: use weights=none")
-        return cosines
+        worded = self.space.worded  # In a join, the others count as averagely relevant.
+        return np.where(worded, cosines, cosines[worded].mean())
 
     @cached_property
     def embedded(self) -> Relevance | None:
         return load_relevance(self.embedding, self.space) if self.embedding else None
 
     def reads_property(self) -> bool:
-        return self.weights != "none" and self.space.has_worded_features
+        return self.weights != "none" and bool(self.space.worded.any())
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | ({} if self.reads_property() else {"embedding": None})

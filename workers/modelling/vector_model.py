@@ -126,10 +126,11 @@ class VectorModel(Model):
 
     def explain(self, argument: Arguments) -> pd.DataFrame | None:
         parts = self.contributions(self.block_of(argument))
-        if parts is None or not self.space.has_worded_features:
+        if parts is None:
             return None
         features = map(feature_text, self.space.features)
-        return pd.DataFrame({"feature": features, "share": parts / (np.abs(parts).sum() or 1)})
+        shares = pd.DataFrame({"feature": features, "share": parts / (np.abs(parts).sum() or 1)})
+        return shares[self.space.worded]
 
     def block_of(self, argument: Arguments) -> Block:
         """One argument that has a score, as a formula sees it."""

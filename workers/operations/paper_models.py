@@ -21,6 +21,7 @@ from inductdb.workers.operations.train import (
     train_isc_ci,
     train_verifier,
 )
+from inductdb.workers.training.completion import MPNET
 
 NLI_JUDGES = [
     "FacebookAI/roberta-large-mnli",
@@ -37,7 +38,7 @@ class PaperModels:
     """The rows of the papers that have no model, each with the command that would give one."""
 
     def completion(self, train: bool) -> list[str]:
-        """Only one that learnt from just the public norms, so that every store gives the same."""
+        """Only one from the public norms and the usual encoder, so that all stores agree."""
         norms = PUBLIC_NORMS.split()
 
         def make() -> str:
@@ -45,11 +46,10 @@ class PaperModels:
             train_completion(self.db, name := "public-completion", norms=norms)
             return name
 
-        found = [
-            space.entry.name
-            for space in self._spaces(CompletionSpace)
-            if {n.partition("@")[0] for n in space.entry.details["recipe"]["norms"]} == {*norms}
-        ]
+        newest = (catalogue.lookup(self.db, "space", name) for name in norms)
+        recipe = {"encoder": MPNET, "norms": sorted(e.pinned_name if e else "" for e in newest)}
+        spaces = self._spaces(CompletionSpace)
+        found = [space.entry.name for space in spaces if space.entry.details["recipe"] == recipe]
         return found[-1:] or self._made("Bhatia's model on completed norms", make, train)
 
     def verifier(self, train: bool) -> list[str]:

@@ -59,7 +59,7 @@ def property_sections(db: Database, sets: Names, space: str | None = None) -> li
     if not (worded and all(catalogue.default_name(db, kind) for kind in ("embedding", "space"))):
         return []
     embedding, features = Embedding.open(db), open_space(db, space)
-    if not (features.has_features and can_encode(embedding)):
+    if not (features.has_features and features.worded.any() and can_encode(embedding)):
         return []
     relevance = load_relevance(embedding, features)
     names = np.array([feature_text(feature) for feature in features.features])

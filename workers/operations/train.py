@@ -11,19 +11,22 @@ from inductdb.store.datasets.registry import DATASETS
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.spaces.kinds import all_spaces
+from inductdb.store.entities.spaces.kinds import all_spaces, open_space
+from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError, NotFoundError, unknown
 from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.names import several
 from inductdb.store.progress import log
 from inductdb.workers.backends.machine import Machine, has_torch
-from inductdb.workers.execution.starting import start, submit
+from inductdb.workers.execution.starting import ensure_vectors, start, submit
+from inductdb.workers.modelling.items import Lexicon
 from inductdb.workers.modelling.specs import first_problem
 from inductdb.workers.operations.import_embedding import import_embedding
 from inductdb.workers.training.completion import MPNET, CompletionRecipe
 from inductdb.workers.training.isc_ci import IscCiRecipe
 from inductdb.workers.training.recipe import Recipe
+from inductdb.workers.training.sources import require_norms
 from inductdb.workers.training.verifier import MINILM, PRESETS, VerifierRecipe
 
 PUBLIC_NORMS = "leuven cslb mcrae xcslb things"
@@ -43,8 +46,9 @@ def train_completion(
     sentence encoder's Hugging Face id or folder, by default all-mpnet-base-v2. With `queue` a
     worker does it, and this returns None at once.
     """
-    names = several(norms) or _all_norms(db)
-    pinned = sorted({catalogue.find(db, "space", space).pinned_name for space in names})
+    spaces = [open_space(db, space) for space in several(norms) or _all_norms(db)]
+    require_norms(spaces, "a completion")
+    pinned = sorted({space.entry.pinned_name for space in spaces})
     options = {"name": name, "norms": pinned, "encoder": _for_any_worker(encoder or MPNET)}
     entry = _train(db, CompletionRecipe, options, queue, None)
     _ensure_embedding(db)
@@ -91,8 +95,14 @@ def train_isc_ci(
     With `queue` a worker does it, and this returns None at once. The `options` are the number of
     `networks`, the `episodes` of each, and `seed`.
     """
-    pinned = catalogue.find(db, "space", space).pinned_name
-    return _train(db, IscCiRecipe, options | {"name": name, "space": pinned}, queue, None)
+    opened = open_space(db, space)
+    opened.require_probabilities("isc-ci")
+    options |= {"name": name, "space": opened.entry.pinned_name}
+    if opened.any_word:  # It must not learn whichever words happen to have been scored.
+        taxonomy = Taxonomy.open(db) if catalogue.default_name(db, "taxonomy") else None
+        options["items"] = sorted(opened.population(Lexicon(opened, taxonomy).leaves))
+        ensure_vectors(db, [(opened, options["items"])], Machine())
+    return _train(db, IscCiRecipe, options, queue, None)
 
 
 def _all_norms(db: Database) -> list[str]:

@@ -25,6 +25,8 @@ class IscCiRecipe(Recipe):
     makes: ClassVar[str] = "network"
 
     space: str
+    items: list[str] | None = None
+    """For a space that takes any word, which to learn."""
     networks: int = Field(5, ge=1, le=100)
     episodes: int = Field(500_000, ge=1)
     seed: int = Field(0, ge=0)
@@ -35,13 +37,13 @@ class IscCiRecipe(Recipe):
 
         space = open_space(db, self.space)
         space.require_probabilities("isc-ci")
-        items = space.items()
+        items = self.items or space.items()
         values = space.probabilities(space.values(items))
         kept = (values > CUT_OFF).sum(axis=0) >= FEWEST_OWNERS
         if not space.has_features or kept.sum() < 2:
             raise InputError(
                 f"{space.entry.name} has too few features that {FEWEST_OWNERS} items have at over "
-                "three quarters of the scale. Check that, or for a verifier, score a set first."
+                "three quarters of the scale. Check that scale, or use --space."
             )
         graded = values[:, (values >= 0.5).sum(axis=0) >= FEWEST_OWNERS]
         with progress("Training", self.networks * self.episodes) as advance:
@@ -58,7 +60,7 @@ class IscCiRecipe(Recipe):
         details = {
             "space": space.entry.name,
             "matrix": space.matrix_digest,
-            "recipe": self.model_dump(exclude={"name"}),
+            "recipe": self.model_dump(exclude={"name", "items"}),
             "items": items,
             "features": [
                 feature_text(f) for f, keep in zip(space.features, kept, strict=True) if keep

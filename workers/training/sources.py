@@ -8,12 +8,16 @@ from inductdb.store.language.names import fold
 from inductdb.workers.backends.neural.lessons import Norms
 
 
-def read_norms(spaces: Sequence[Space], learner: str) -> list[Norms]:
-    """Each space's chances, with its items in their display forms. `learner` is for messages."""
+def require_norms(spaces: Sequence[Space], learner: str) -> None:
     for space in spaces:
         if not space.can_teach:
             raise InputError(f"{space.entry.name} holds no norms. Choose spaces that do.")
         space.require_probabilities(learner)
+
+
+def read_norms(spaces: Sequence[Space], learner: str) -> list[Norms]:
+    """Each space's chances, with its items in their display forms. `learner` is for messages."""
+    require_norms(spaces, learner)
     return [_read(space) for space in spaces]
 
 

@@ -58,5 +58,5 @@ class CompletionSpace(AnyWordSpace):
             for item, distance in zip(some, self.distances(some), strict=True)
             if distance > self.details["far"]
         ]
-        warning = f"Far from every word in the norms, so their features are guesses: {listing(far)}"
-        return super().cautions(items) + [warning] * bool(far)
+        problem = f"Far from all that {self.entry.name} learnt from, so their features are guesses"
+        return super().cautions(items) + ([f"{problem}: {listing(far)}"] if far else [])

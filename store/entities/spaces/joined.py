@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from inductdb.store.arrays import Matrix
+from inductdb.store.arrays import Mask, Matrix
 from inductdb.store.entities.spaces.any_word import AnyWordSpace
 from inductdb.store.entities.spaces.space import Part, Space
 
@@ -29,8 +29,8 @@ class JoinedSpace(Space):
         return any(part.space.signed for part in self.parts)
 
     @cached_property
-    def has_worded_features(self) -> bool:
-        return any(part.space.has_worded_features for part in self.parts)
+    def worded(self) -> Mask:
+        return np.concatenate([part.space.worded for part in self.parts])
 
     def probabilities(self, values: Matrix) -> Matrix:
         return np.hstack([space.probabilities(own) for space, own in self._apart(values)])

@@ -43,9 +43,9 @@ def all_spaces(db: Database) -> list[Space]:
 
 
 def space_for_any_word(db: Database) -> Space | None:
-    """The newest space that takes any word. One whose features say something comes first."""
-    spaces = [space for space in reversed(all_spaces(db)) if space.any_word]
-    return max(spaces, key=lambda space: space.has_worded_features, default=None)
+    """Of the spaces that take any word, the last made. Those with worded features come first."""
+    spaces = [space for space in all_spaces(db) if space.any_word]
+    return max(spaces, key=lambda space: (space.worded.all(), space.matrix_id), default=None)
 
 
 def how_to_score_any_word(db: Database) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import any_, func, select
 
-from inductdb.store.arrays import Floats, Matrix, unit_rows
+from inductdb.store.arrays import Floats, Mask, Matrix, unit_rows
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ITEM_FORMS, MATRICES, VECTORS
@@ -75,9 +75,9 @@ class Space:
         return []
 
     @cached_property
-    def has_worded_features(self) -> bool:
-        """If not, they have only numbers, so nothing can weigh them by a property."""
-        return True
+    def worded(self) -> Mask:
+        """Which features are in words. Nothing can weigh the others by a property."""
+        return np.ones(len(self.features), bool)
 
     @cached_property
     def signed(self) -> bool:
@@ -151,7 +151,7 @@ class Space:
         if self.signed:
             raise InputError(
                 f"{self.entry.name} has negative values, and {reader} needs values from 0 up. "
-                "Use a space on such a scale, or a model of cosines, such as overlap or scm."
+                "Choose another space. This one suits models of cosines, such as overlap and scm."
             )
 
 

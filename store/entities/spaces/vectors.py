@@ -3,6 +3,9 @@
 import re
 from functools import cached_property
 
+import numpy as np
+
+from inductdb.store.arrays import Mask
 from inductdb.store.entities.spaces.any_word import AnyWordSpace
 from inductdb.store.entities.spaces.space import Space
 
@@ -16,14 +19,14 @@ class VectorsSpace(Space):
     kind = "vectors"
 
     @cached_property
-    def has_worded_features(self) -> bool:
+    def worded(self) -> Mask:
         """Headers such as `V1` and `V2` differ only in their numbers, and say nothing."""
-        return len({re.sub(r"\d", "", feature) for feature in self.features}) > 1
+        wordings = {re.sub(r"\d", "", feature) for feature in self.features}
+        return np.full(len(self.features), len(wordings) > 1)
 
 
-class EncoderSpace(AnyWordSpace):
+class EncoderSpace(AnyWordSpace, VectorsSpace):
     """Its `details` have the encoder's `files`."""
 
     kind = "encoder"
     signed = True
-    has_worded_features = False
