@@ -8,9 +8,8 @@ demo: .venv/base
 	$(BIN)/inductdb demo
 	@echo 'Run ". .venv/bin/activate" first, to have the inductdb command.'
 
-# Many tests wait on a browser or a worker, so three at a time keep two cores busy.
 test: .venv/dev
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 2
 
 # The checkers cannot follow an editable install, so the folders are linked under one name.
 lint: .venv/dev

@@ -26,7 +26,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 NUMBERS = count()
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run several at a time.
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run two at a time.
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

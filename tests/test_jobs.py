@@ -11,6 +11,7 @@ from inductdb import store, workers
 from inductdb.store.db.ranges import as_ranges, split
 from inductdb.store.errors import InductDBError
 from inductdb.store.jobs.leases import claim
+from inductdb.workers.execution.runner import Runner
 
 from .helpers import arguments, count, scores, settled, wait_for
 
@@ -114,6 +115,21 @@ def test_a_batch_that_always_crashes_its_worker_fails_alone(db, plugin, spawn):
     wait_for(supervise, 180)
     assert len(scores(db, "s")) == 4
     assert "it crashed" in store.list_jobs(db)["error"].item()
+
+
+def test_a_batch_that_is_tried_again_starts_once_the_last_is_stored(db, plugin):
+    numbered(db, "s", 6)
+    job = workers.score(db, "s", "slow:seconds=0", queue=True)["job"].item()
+    db.execute("UPDATE store.batches SET attempt = 1")
+    stored = []
+
+    class Watched(Runner):
+        def _compute(self, batch):
+            stored.append(count(db, "store.predictions"))
+            return super()._compute(batch)
+
+    Watched(db).run_job(job)
+    assert stored == [0, 2, 4]
 
 
 def test_a_failed_batch_keeps_its_error_and_can_be_retried(db, plugin, monkeypatch):

@@ -84,6 +84,8 @@ class Runner:
                     storing.pop().result()
                     continue
                 with self._attempt(lease, last_try), self._renewing(lease):
+                    if lease.batch.attempt > 1:  # It may crash this process, and must do so alone.
+                        wait(storing)
                     store, precision = self._compute(lease.batch)
                     if self.db.in_transaction:
                         with lease.finishing(precision):
