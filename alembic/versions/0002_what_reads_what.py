@@ -71,17 +71,10 @@ SELECT FROM store.spaces s JOIN store.matrices m ON m.id = s.matrix_id AND m.kin
 JOIN store.vectors v USING (matrix_id) WHERE entry_id = :space AND 0 > ANY (vector) LIMIT 1
 """
 MISWORDED = """
-SELECT FROM store.memberships m, store.arguments a
+SELECT a.id FROM store.memberships m, store.arguments a
 WHERE m.entry_id = :taxonomy AND m.category IN ('kitchen', 'living', 'music', 'reading')
     AND a.premises || E'\\t' || a.conclusion ~ ('(^|\\t)(all )?' || m.category || 's?($|\\t)')
-    AND EXISTS (
-        SELECT FROM store.batches b WHERE model_id = :model AND (
-            work = 'arguments' AND a.id <@ targets OR work = 'choices' AND EXISTS (
-                SELECT FROM store.choice_lists c WHERE c.id <@ targets AND a.id = ANY (c.arguments)
-            )
-        )
-    )
-LIMIT 1
+GROUP BY a.id
 """
 # Any name lost an "es" if that made it a known one, so "rates" was scored as "rat".
 ENDING_IN_ES = """
@@ -223,13 +216,12 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
             compares = given.get("choice") == "accumulators" or given.get("answer") == "choice"
             wrong |= (depth > 0 and compares) or entries.id("fit", given) in orphans
             read = {key: entries.id(key, given) for key in ("space", "taxonomy")}
-            if ids := _misread(ending_in_es, read):
-                wrong |= bool(_run(HAS_SCORED, ids=ids, model=model).rowcount)
+            wrong |= _has_scored(model, _misread(ending_in_es, read))
             if kind in ("context", "focus"):
-                wrong |= bool(_run(NEGATIVE, space=entries.id("space", given)).rowcount)
+                wrong |= bool(_run(NEGATIVE, space=read["space"]).rowcount)
             if kind in ("nli", "llm"):
-                taxonomy = entries.id("taxonomy", given)
-                wrong |= bool(_run(MISWORDED, taxonomy=taxonomy, model=model).rowcount)
+                misworded = _run(MISWORDED, taxonomy=read["taxonomy"]).scalars()
+                wrong |= _has_scored(model, list(misworded))
             if kind == "llm":
                 remote = "endpoint" in given
                 wrong |= _respondent(given) in respondents if remote else model in in_bf16
@@ -241,6 +233,10 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
         "UPDATE store.batches SET state = 'withdrawn' WHERE state IN ('pending', 'running')"
         " AND model_id IN (SELECT id FROM store.models WHERE retired)"
     )
+
+
+def _has_scored(model: int, arguments: list[int]) -> bool:
+    return bool(arguments and _run(HAS_SCORED, ids=arguments, model=model).rowcount)
 
 
 def _misread(ending_in_es: Sequence[Any], read: dict[str, int | None]) -> list[int]:

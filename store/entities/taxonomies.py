@@ -33,6 +33,11 @@ class Taxonomy:
         query = query.order_by(*as_python_sorts(MEMBERSHIPS.c.category, MEMBERSHIPS.c.item))
         return cls(entry, frame(db, query.filter_by(entry_id=entry.id)))
 
+    @classmethod
+    def default(cls, db: Database) -> Self | None:
+        """The store's default, if it has a taxonomy at all."""
+        return cls.open(db) if catalogue.default_name(db, cls.entry_kind) else None
+
     @cached_property
     def contents(self) -> dict[str, set[str]]:
         return contents_of(self.memberships)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities import catalogue
 from inductdb.store.entities.spaces.kinds import all_spaces
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.entities.wording import wording_of
@@ -103,7 +102,7 @@ class Rewording:
 
     @cached_property
     def _wordings(self) -> list[Wording]:
-        taxonomy = Taxonomy.open(self.db) if catalogue.default_name(self.db, "taxonomy") else None
+        taxonomy = Taxonomy.default(self.db)
         return [wording_of(space, taxonomy) for space in (None, *all_spaces(self.db))]
 
 

@@ -72,7 +72,7 @@ def english_of(db: Database, space: str | None) -> sentences.Wording:
     """The plurals of a space, or of the default one, and the default taxonomy's categories."""
     return wording_of(
         open_space(db, space) if space or catalogue.default_name(db, "space") else None,
-        Taxonomy.open(db) if catalogue.default_name(db, "taxonomy") else None,
+        Taxonomy.default(db),
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from inductdb.store.db.database import Database
-from inductdb.store.entities import catalogue
 from inductdb.store.entities.spaces.kinds import (
     how_to_score_any_word,
     open_space,
@@ -76,8 +75,8 @@ def _explained(result: pd.DataFrame, parts: pd.DataFrame | None, features: int) 
 
 def _default_specs(db: Database, argument: Arguments) -> list[str]:
     """Overlap, or SCM on similarities. If the default space lacks a word, one that takes any."""
-    space, named = open_space(db), catalogue.default_name(db, "taxonomy")
-    lexicon = Lexicon(space, Taxonomy.open(db) if named else None)
+    space = open_space(db)
+    lexicon = Lexicon(space, Taxonomy.default(db))
     if not all(map(lexicon.vocabulary.get, argument.names)) and (other := space_for_any_word(db)):
         return [f"overlap:space={other.entry.name}"]
     return ["overlap" if space.has_features else "scm"]

@@ -99,7 +99,7 @@ def train_isc_ci(
     opened.require_probabilities("isc-ci")
     options |= {"name": name, "space": opened.entry.pinned_name}
     if opened.any_word:  # It must not learn whichever words happen to have been scored.
-        taxonomy = Taxonomy.open(db) if catalogue.default_name(db, "taxonomy") else None
+        taxonomy = Taxonomy.default(db)
         options["items"] = sorted(opened.population(Lexicon(opened, taxonomy).leaves))
         ensure_vectors(db, [(opened, options["items"])], Machine())
     return _train(db, IscCiRecipe, options, queue, None)

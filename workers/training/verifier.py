@@ -92,11 +92,11 @@ class VerifierRecipe(Recipe):
             with progress("Training", 1) as advance:
                 rounds = 1 + lessons.held_out.any() / self.epochs  # Catching up takes an epoch.
                 tuning.run(_reporter(advance, machine, "trained", Forecast(rounds)))
-        if self.epochs and lessons.held_out.any():
-            details["held-out concepts"] = int(lessons.held_out.sum())
-            details["held-out accuracy"] = tuning.accuracy()
-            with progress("Teaching the held-out concepts", 1) as advance:
-                tuning.catch_up(_reporter(advance, machine, "of the held-out concepts taught"))
+            if lessons.held_out.any():
+                details["held-out concepts"] = int(lessons.held_out.sum())
+                details["held-out accuracy"] = tuning.accuracy()
+                with progress("Teaching the held-out concepts", 1) as advance:
+                    tuning.catch_up(_reporter(advance, machine, "of the held-out concepts taught"))
         with tempfile.TemporaryDirectory() as folder:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
