@@ -257,14 +257,6 @@ def test_a_printed_list_of_premises_gives_its_names(db, cell):
     assert db.row("SELECT premise_list, conclusion FROM stimuli") == (["sea bird", "cow's"], "eel")
 
 
-@pytest.mark.parametrize(
-    "table", [arguments("a -> b", negative_premise_1="c"), arguments("a, Not c -> b")]
-)
-def test_a_negative_premise_is_refused(db, table):
-    with pytest.raises(InputError, match="negative premise"):
-        store.import_arguments(db, table, "s")
-
-
 def test_minus_99_is_no_mean_rating(db):
     store.import_arguments(db, arguments("a -> b", "a -> c", rating=[-99, 4]), "s")
     assert db.column("SELECT human FROM stimuli ORDER BY position") == [None, 4]

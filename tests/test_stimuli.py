@@ -69,6 +69,16 @@ def added(longer, shorter):
     return [longer[0], longer[2]] == shorter
 
 
+def denied(row):
+    word, item = row[1].split()
+    assert word == "not"
+    return item
+
+
+def near_negative(row):
+    return together(row[0], denied(row), row[2]) and like(denied(row), row[2])
+
+
 DEFINITIONS = {
     "premise-typicality": lambda h, w, f: (
         typical(h[0]) and atypical(w[0]) and h[1] == w[1] == ITEMS[h[0]] == ITEMS[w[0]]
@@ -95,6 +105,17 @@ DEFINITIONS = {
     "nonmonotonicity-specific": lambda h, w, f: added(w, h) and apart(*w[:2]) and together(*h),
     "nonmonotonicity-in-category": lambda h, w, f: (
         added(w, h) and together(*w) and like(*w[:2]) and not like(*w[1:])
+    ),
+    "tightening": lambda h, w, f: (
+        h == w[::3]
+        and together(*w)
+        and all(like(*two) for two in combinations(w[:3], 2))
+        and not any(like(premise, w[3]) for premise in w[:3])
+    ),
+    "negative-near": lambda h, w, f: added(w, h) and near_negative(w),
+    "negative-far": lambda h, w, f: added(h, w) and together(*w) and apart(denied(h), h[2]),
+    "negative-distance": lambda h, w, f: (
+        h[::2] == w[::2] and near_negative(w) and apart(denied(h), h[2])
     ),
     "context-nonmonotonicity": lambda h, w, f: (
         added(w, h) and apart(*h) and [HAS[i][f] for i in w] == [1, 0, 1]

@@ -116,6 +116,25 @@ def test_an_exclusion_that_the_first_format_lost_comes_back(db):
     assert db.column(f"{query} GROUP BY participant ORDER BY participant") == [0, 13]
 
 
+def test_a_model_that_took_a_negative_premise_for_a_name_is_retired(db):
+    with migrate.migrating(db, "test") as migration:
+        backups._start_afresh(migration, "0001")
+        migration.connection.execute(
+            """
+            INSERT INTO store.arguments VALUES (1, 'induction', E'owl\\tnot cow', 'hen', ''),
+                (2, 'induction', 'knot', 'hen', '');
+            INSERT INTO store.models (fingerprint, kind, reads_property, fitted_on, compares)
+            SELECT n, 'overlap', false, '{}', false FROM generate_series(1, 2) n;
+            INSERT INTO store.labels (label, model_id, spec, sources, pinned)
+            SELECT id, id, 'overlap', '{}', '{}' FROM store.models;
+            INSERT INTO store.predictions (model_id, argument_id, batch_id, score, reason)
+            VALUES (1, 1, 0, 0.5, NULL), (2, 1, 0, NULL, 'no such item'), (2, 2, 0, 0.5, NULL)
+            """
+        )
+    assert db.column("SELECT retired FROM store.models ORDER BY id") == [True, False]
+    assert db.column("SELECT model_id FROM store.predictions WHERE passing") == [2]
+
+
 def test_a_stored_code_for_no_answer_is_kept_but_no_longer_counts(db):
     with migrate.migrating(db, "test") as migration:
         backups._start_afresh(migration, "0001")

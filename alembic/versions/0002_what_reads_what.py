@@ -82,6 +82,18 @@ SELECT regexp_replace(name, '^all ', '') AS name, array_agg(id) AS ids
 FROM store.arguments, string_to_table(premises || E'\\t' || conclusion, E'\\t') name
 WHERE name ~ '(?<![sxzo]|[cs]h)es$' GROUP BY 1
 """
+# `not cow` was taken for the name of a positive premise.
+NEGATED = "SELECT id FROM store.arguments WHERE premises ~ '(^|\\t)not '"
+GAVE_A_NUMBER = """
+SELECT model_id FROM store.predictions
+WHERE argument_id = ANY (CAST(:ids AS bigint[])) AND score IS NOT NULL
+UNION SELECT model_id FROM store.choice_predictions JOIN store.choice_lists c ON c.id = choice_id
+WHERE arguments && CAST(:ids AS bigint[]) AND score IS NOT NULL
+"""
+ASK_AGAIN = """
+UPDATE store.predictions SET passing = true, reason = 'its negative premise was taken for a name'
+WHERE argument_id = ANY (CAST(:ids AS bigint[])) AND score IS NULL
+"""
 KNOWN_NAMES = """
 WITH m AS (SELECT * FROM store.spaces JOIN store.matrices ON id = matrix_id WHERE entry_id = :space)
 SELECT item FROM store.vectors JOIN m USING (matrix_id) WHERE kind <> 'verifier'
@@ -207,11 +219,15 @@ def _retire_wrong_models(entries: _Entries, orphans: set[int]) -> None:
     chose = "SELECT model_id FROM store.batches WHERE work = 'choices' AND state = 'done'"
     with_choices = set(_run(chose).scalars())
     ending_in_es = _run(ENDING_IN_ES).all()
+    negated = _run(NEGATED).scalars().all()
+    misled = set(_run(GAVE_A_NUMBER, ids=negated).scalars()) if negated else set()
+    if negated:
+        _run(ASK_AGAIN, ids=negated)
     for model, spec in _run("SELECT DISTINCT model_id, spec FROM store.labels").all():
         specs = list(entries.expanded(spec))
         # The draws of the accumulators went by the order of a choice's options.
         raced = specs[0][1].get("choice") == "accumulators" and model in with_choices
-        wrong = raced or model in asked_by
+        wrong = raced or model in asked_by or model in misled
         for depth, (kind, given) in enumerate(specs):
             compares = given.get("choice") == "accumulators" or given.get("answer") == "choice"
             wrong |= (depth > 0 and compares) or entries.id("fit", given) in orphans

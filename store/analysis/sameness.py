@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from inductdb.store.language.arguments import as_text
-from inductdb.store.language.names import singulars
+from inductdb.store.language.names import in_the_singular
 
 
 def stimulus_keys(rows: pd.DataFrame) -> pd.Series:
@@ -16,9 +16,7 @@ def stimulus_keys(rows: pd.DataFrame) -> pd.Series:
     """
     lists = pc.split_pattern(as_text(rows["premises"]), ", ")
     codes, names = pd.concat([lists.flatten().to_pandas(), rows["conclusion"]]).factorize()
-    known = set(names)
-    plain = [next((one for one in singulars(name) if one in known), name) for name in names]
-    hashes = _hashed(pd.Series(plain))[codes]
+    hashes = _hashed(pd.Series(in_the_singular(names)))[codes]
     parts = rows[["property", "task"]].reset_index("option")
     parts["premises"] = np.add.reduceat(hashes[: -len(rows)], lists.offsets.to_numpy()[:-1])
     parts["conclusion"] = hashes[-len(rows) :]

@@ -1,8 +1,6 @@
 """Arguments to and from the four texts that the table `arguments` keeps, and that digests cover.
 
-A folded name has no tab, so tabs separate the premises. It has no underscore either, so a leading
-one is free to mark a negative premise, and would change no stored key. Only this file and the
-views would have to know of it.
+A folded name has no tab, so tabs separate the premises. Negative ones come last, as `not cow`.
 """
 
 import numpy as np
@@ -12,18 +10,25 @@ import pyarrow.compute as pc
 
 from inductdb.store.db.schema import ARGUMENT_FIELDS, ARGUMENT_LINES
 from inductdb.store.language.arguments import NO_PREMISE, TASKS, Arguments, as_text
+from inductdb.store.language.premises import NOT
 
 SEPARATOR = "\t"
 # In SQL: many arguments as one text for `decode_lines`, and a row for each name in an argument.
 ALL_LINES = f"string_agg({ARGUMENT_LINES}, E'\\n')"
-EACH_NAME = f"string_to_table(premises || '{SEPARATOR}' || conclusion, '{SEPARATOR}')"
+EACH_NAME = (
+    f"string_to_table(conclusion || replace('{SEPARATOR}' || premises, '{SEPARATOR}{NOT}', "
+    f"'{SEPARATOR}'), '{SEPARATOR}')"
+)
 
 
 def encode(arguments: Arguments) -> pd.DataFrame:
     """A column of text for each field. Equal arguments, and only those, have equal rows."""
-    names = pa.array(arguments.names, pa.large_string())
-    premises = names.take(arguments.premises[arguments.premises != NO_PREMISE])
-    lists = pa.LargeListArray.from_arrays(np.append(0, arguments.counts().cumsum()), premises)
+    plain = arguments.names
+    names = pa.array([*plain, *(NOT + name for name in plain)], pa.large_string())
+    listed = np.hstack([arguments.premises, arguments.negatives + len(plain)])
+    filled = np.hstack([arguments.premises, arguments.negatives]) != NO_PREMISE
+    ends = (arguments.counts() + arguments.negative_counts()).cumsum()
+    lists = pa.LargeListArray.from_arrays(np.append(0, ends), names.take(listed[filled]))
     columns = {
         "task": pa.array(TASKS, pa.large_string()).take(arguments.similarity.astype(np.int8)),
         "premises": pc.binary_join(lists, pa.scalar(SEPARATOR, pa.large_string())),

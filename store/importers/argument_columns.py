@@ -4,29 +4,29 @@ import re
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from inductdb.store import limits
 from inductdb.store.arrays import Indices, Mask
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.formats.table import Table
-from inductdb.store.language.arguments import NAME_LISTS, TASKS, Arguments, as_text, split_premises
+from inductdb.store.importers.premise_columns import NEGATIVES, premise_lists, without_positive
+from inductdb.store.language.arguments import TASKS, Arguments
 from inductdb.store.language.names import fold
-
-ARGUMENT_HEADER = r"(argument\d)?(premises?\d*|conclusion\d?|property)|task"
-MOST_OPTIONS = 3
-NEGATIVE_HEADER = (
-    r"(argument\d)?(neg(ative|ated)?premises?\d*|premises?\d*neg(ative|ated)?\d*|negatives)"
+from inductdb.store.language.premises import (
+    NOT,
+    ONLY_PREMISES,
+    split_premises,
 )
-NEGATED = r"(?i)(?:^|[;,]\s*)(?:not[ _]|[!¬])"
+
+ARGUMENT_HEADER = rf"(argument\d)?(premises?\d*|conclusion\d?|property|{NEGATIVES})|task"
+MOST_OPTIONS = 3
 PRINTED_LIST = r"""\[.*\]|\{.*[,"].*\}|c?\(\s*["'].*\)"""
 """As Python, JSON, R and Postgres write one."""
 QUOTED = re.compile(r""" "([^"]*)" | '([^']*)' """, re.VERBOSE)
 
 
 def argument_columns(table: Table) -> set[int]:
-    return set(table.matching(ARGUMENT_HEADER))
+    return set(without_positive(table).matching(ARGUMENT_HEADER))
 
 
 def read_argument_columns(table: Table, task: str = "induction") -> tuple[Arguments, Indices]:
@@ -38,8 +38,7 @@ def read_argument_columns(table: Table, task: str = "induction") -> tuple[Argume
     if table.matching("(argument|conclusion)[4-9].*"):
         raise InputError(f"{table.source} has over {MOST_OPTIONS} options in a choice.")
 
-    table = _with_lists_unwrapped(table)
-    _refuse_negatives(table)
+    table = _with_lists_unwrapped(without_positive(table))
     options, rows = [], []
     offered = np.ones(len(table), bool)
     for number in range(1, MOST_OPTIONS + 1):
@@ -57,11 +56,11 @@ def read_argument_columns(table: Table, task: str = "induction") -> tuple[Argume
 
 def _with_lists_unwrapped(table: Table) -> Table:
     """`['robin', 'crow']` as `robin; crow`."""
-    for column in table.matching(r"(argument\d)?(premises?\d*|conclusion\d?)"):
+    for column in table.matching(rf"(argument\d)?(premises?\d*|conclusion\d?|{NEGATIVES})"):
         starts = pc.match_substring_regex(table.columns[column], r"^(c?\(|\[|\{)")
         if pc.any(starts).as_py():
             cells = table.mapped(column, _unwrapped)
-            if not re.search(r"premises?$", table.keys[column]):
+            if not re.search(r"premises?$|neg", table.keys[column]):
                 table.refuse(
                     starts.to_pandas() & cells.str.contains(";."), column, "{} is not one name"
                 )
@@ -80,18 +79,8 @@ def _unwrapped(cell: str) -> str:
     return "".join(name + ";" for name in names)
 
 
-def _refuse_negatives(table: Table) -> None:
-    problem = "{} is a negative premise, which no model here can score yet. Leave such rows out"
-    for column in table.matching(NEGATIVE_HEADER):
-        table.refuse(
-            ~table.is_missing(column) & ~table.text(column).isin(["[]", "0"]), column, problem
-        )
-    for column in table.matching(r"(argument\d)?premises?\d*"):
-        table.refuse(pc.match_substring_regex(table.columns[column], NEGATED), column, problem)
-
-
 def _own_premises(table: Table, number: int) -> list[int]:
-    return table.matching(f"argument{number}premise.*")
+    return table.matching(rf"argument{number}(premises?\d*|{NEGATIVES})")
 
 
 def _own_conclusion(table: Table, number: int) -> int | None:
@@ -108,10 +97,10 @@ def _option(table: Table, number: int, tasks: pd.Series, earlier: Mask) -> tuple
     """One option of every row, and which rows offer it. `earlier` offer the option before."""
     if (column := _own_conclusion(table, number)) is None:
         column = table.require("conclusion")
-    premise_columns = _premise_columns(
-        table, f"argument{number}" if _own_premises(table, number) else ""
-    )
-    premises = premise_lists(table, premise_columns)
+    own = f"argument{number}"
+    premise_columns = _premise_columns(table, own if table.matching(rf"{own}premises?\d*") else "")
+    negative_columns = table.matching(own + NEGATIVES) + table.matching(NEGATIVES)
+    premises = premise_lists(table, premise_columns, negative_columns)
     conclusion = table.names(column, required=False)
     plain = table.find("conclusion")
     if number == 1 and plain is not None and plain != column:  # For the rows that are no choice.
@@ -122,10 +111,19 @@ def _option(table: Table, number: int, tasks: pd.Series, earlier: Mask) -> tuple
     option = Arguments.from_columns(premises, conclusion, property, tasks == "similarity")
 
     offered = np.full(len(table), number == 1)
-    for own in _own_columns(table, number):
-        offered |= np.asarray(table.text(own) != "")
+    for telling in _own_columns(table, number):
+        offered |= np.asarray(table.text(telling) != "")
+    if set(_own_columns(table, number)) <= set(negative_columns):  # It may be the one without.
+        for telling in _own_premises(table, 1):
+            offered |= (number == 2) & np.asarray(table.text(telling) != "")
+    negated = option.negative_counts() > 0
     table.refuse(offered & (conclusion == ""), column, "the name is missing")
-    table.refuse(offered & (option.counts() == 0), premise_columns[0], "there is no premise")
+    table.refuse(
+        offered & (option.counts() == 0) & ~negated, premise_columns[0], "there is no premise"
+    )
+    problem = ONLY_PREMISES[0].lower() + ONLY_PREMISES[1:]
+    table.refuse(conclusion.str.startswith(NOT), column, problem)
+    table.refuse(negated & option.similarity, premise_columns[0], problem)
     table.refuse(
         offered & ~earlier, column, f"there is an option {number} but no option {number - 1}"
     )
@@ -146,33 +144,3 @@ def _premise_columns(table: Table, prefix: str) -> list[int]:
     if len(columns) > 1 and table.keys[columns[0]].endswith("premises"):
         raise InputError(f"{table.source} has both premises and numbered premises. Keep one kind.")
     return columns
-
-
-def premise_lists(table: Table, columns: list[int]) -> pa.Array:
-    """Each row's premises as a list of names. A lone column without a number lists them all."""
-    if len(columns) == 1 and not table.keys[columns[0]][-1].isdigit():
-        lists = _listed(table, columns[0])
-    else:
-        lists = _side_by_side([table.names(column, required=False) for column in columns])
-    too_many = pc.list_value_length(lists).to_numpy() > limits.PREMISES
-    table.refuse(too_many, columns[-1], f"an argument can have at most {limits.PREMISES} premises")
-    return lists
-
-
-def _listed(table: Table, column: int) -> pa.Array:
-    table.check_length(column, limits.PREMISES * (limits.NAME_LENGTH + 2))
-    codes, cells = table.text(column).factorize()
-    lists = pa.array(map(split_premises, cells.tolist()), NAME_LISTS)
-    is_long = pc.greater(pc.utf8_length(lists.flatten()), limits.NAME_LENGTH)
-    long_cells = pc.list_parent_indices(lists).filter(is_long).to_numpy()
-    problem = f"a name is over {limits.NAME_LENGTH} characters long"
-    table.refuse(np.isin(codes, long_cells), column, problem)
-    return lists.take(codes)
-
-
-def _side_by_side(columns: list[pd.Series]) -> pa.Array:
-    """From a column for each premise to a list for each row, without the empty cells."""
-    filled = np.column_stack([names != "" for names in columns])
-    row, column = np.nonzero(filled)
-    names = pa.concat_arrays([as_text(names) for names in columns]).take(column * len(filled) + row)
-    return pa.LargeListArray.from_arrays(np.append(0, filled.sum(axis=1).cumsum()), names)

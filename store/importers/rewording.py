@@ -31,10 +31,28 @@ class Rewording:
 
     def agrees(self, said: Argument, stored: Argument) -> bool:
         return (
-            self._names_agree(said.premises, stored.premises)
+            self._premises_agree(said, stored)
             and self._names_agree([said.conclusion], [stored.conclusion])
             and self._properties_agree(said.property, stored.property)
         )
+
+    def _premises_agree(self, said: Argument, stored: Argument) -> bool:
+        if said.negatives:
+            return bool(stored.negatives) and (
+                self._names_agree(said.negatives, stored.negatives)
+                and self._names_agree(said.premises, stored.premises)
+            )
+        text = ", ".join(said.premises)
+        # It may be a sentence, as in `robins fly, but cows do not fly`.
+        denied = [part for part in re.split(r"\bbut\b|[.;]", text) if NEGATION.search(part)]
+        if not stored.negatives or _is_a_code(text):
+            wrongly = (self._shows(" ".join(denied), name) for name in stored.premises)
+            opposite = (
+                not NEGATION.search(stored.property.lower()) and bool(denied) and any(wrongly)
+            )
+            return not opposite and self._names_agree(said.premises, stored.premises)
+        shown = (self._shows(" ".join(denied), name) for name in stored.negatives)
+        return all(shown) and all(self._shows(text, name) for name in stored.premises)
 
     def _names_agree(self, said: Sequence[str], stored: Sequence[str]) -> bool:
         if not any(said) or _same_names(said, stored):

@@ -13,7 +13,8 @@ from inductdb.store.arrays import Indices
 from inductdb.store.entities.codec import encode
 from inductdb.store.formats.numbers import MISSING
 from inductdb.store.formats.table import Table
-from inductdb.store.importers.argument_columns import MOST_OPTIONS, premise_lists
+from inductdb.store.importers.argument_columns import MOST_OPTIONS
+from inductdb.store.importers.premise_columns import NEGATIVES, premise_lists, without_positive
 from inductdb.store.language.arguments import NAME_LISTS, Argument, Arguments, Placed
 from inductdb.store.language.names import fold
 
@@ -39,14 +40,15 @@ def stated_arguments(table: Table) -> Placed | None:
 
     Columns without a number are of the option 0, which stands for any.
     """
-    parts, places = [], []
+    parts, places, table = [], [], without_positive(table)
     for option in range(MOST_OPTIONS + 1):
         prefix = f"argument{option}" if option else ""
         premises = table.matching(rf"{prefix}premises?\d*")
         conclusion = table.matching(f"{prefix}conclusion|conclusion{option}")
         property = table.matching(f"{prefix}property")
         if premises or conclusion or property:
-            stated = _read(table, premises, conclusion, property)
+            negatives = table.matching(f"(?:{prefix})?{NEGATIVES}") if premises else []
+            stated = _read(table, premises, negatives, conclusion, property)
             rows = np.flatnonzero((encode(stated)[PARTS] != "").any(axis=1))
             parts.append(stated.take(rows))
             places.append(pd.DataFrame({"row": rows, "option": option}))
@@ -56,14 +58,22 @@ def stated_arguments(table: Table) -> Placed | None:
 
 
 def _read(
-    table: Table, premises: list[int], conclusion: list[int], property: list[int]
+    table: Table,
+    premises: list[int],
+    negatives: list[int],
+    conclusion: list[int],
+    property: list[int],
 ) -> Arguments:
     def said(columns: list[int]) -> pd.Series:
         return table.mapped(next(iter(columns), None), fold)
 
     for column in (*premises, *conclusion, *property):
         table = table.with_cells(column, table.mapped(column, _unless_nothing))
-    lists = premise_lists(table, premises) if premises else pa.array([[]] * len(table), NAME_LISTS)
+    lists = (
+        premise_lists(table, premises, negatives)
+        if premises
+        else pa.array([[]] * len(table), NAME_LISTS)
+    )
     return Arguments.from_columns(lists, said(conclusion), said(property), np.zeros(len(table)))
 
 

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from inductdb.store import limits
 from inductdb.store.arrays import Indices, Mask
 from inductdb.store.errors import InputError
-from inductdb.store.language.names import fold, tidy
+from inductdb.store.language.names import tidy
+from inductdb.store.language.premises import NOT, ONLY_PREMISES, split_premises
 
 TASKS = ("induction", "similarity")
 NO_PREMISE = -1
@@ -25,17 +26,19 @@ NAME_LISTS = pa.large_list(pa.large_string())
 class Argument:
     """The premises have the property, so the conclusion has it. A blank property is ''.
 
-    With `similarity`, the claim is instead that the premise is like the conclusion.
+    The `negatives` are known to lack it. With `similarity`, the claim is instead that the premise
+    is like the conclusion.
     """
 
     premises: tuple[str, ...]
     conclusion: str
     property: str = ""
     similarity: bool = False
+    negatives: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str, property: str = "", similarity: bool = False) -> Self:
-        """From `robin, crow -> raven`."""
+        """From `robin, crow -> raven`, or `robin, not cow -> raven`."""
         left, *right = re.split(r"[-=]+>|\u2192", text)
         premises, conclusions = split_premises(left), split_premises(";".join(right) + ";")
         if not premises or len(right) != 1 or len(conclusions) != 1:
@@ -47,11 +50,19 @@ class Argument:
             raise InputError(
                 f"The limits are {limits.PREMISES} premises and {limits.NAME_LENGTH} letters."
             )
-        return cls(tuple(premises), conclusions[0], typed_property(property), similarity)
+        positives = tuple(name for name in premises if not name.startswith(NOT))
+        negatives = tuple(name.removeprefix(NOT) for name in premises if name.startswith(NOT))
+        if conclusions[0].startswith(NOT) or (similarity and negatives):
+            raise InputError(f"{ONLY_PREMISES}.")
+        return cls(positives, conclusions[0], typed_property(property), similarity, negatives)
+
+    def written_premises(self) -> list[str]:
+        """The positive ones, and then each negative one as `not cow`."""
+        return [*self.premises, *(NOT + name for name in self.negatives)]
 
     def __str__(self) -> str:
         worded = f" ({self.property})" if self.property else ""
-        return f"{', '.join(self.premises)} -> {self.conclusion}{worded}"
+        return f"{', '.join(self.written_premises())} -> {self.conclusion}{worded}"
 
 
 @dataclass(frozen=True)
@@ -66,12 +77,14 @@ class Arguments:
     property: Indices
     """Indices into `properties`."""
     similarity: Mask
+    negatives: Indices
+    """As `premises`, for the negative ones. It may have no column."""
 
     @classmethod
     def of(cls, arguments: Iterable[Argument]) -> Self:
         listed = list(arguments)
         return cls.from_columns(
-            pa.array([argument.premises for argument in listed], NAME_LISTS),
+            pa.array([argument.written_premises() for argument in listed], NAME_LISTS),
             pd.Series([argument.conclusion for argument in listed], dtype="str"),
             pd.Series([argument.property for argument in listed], dtype="str"),
             [argument.similarity for argument in listed],
@@ -81,30 +94,45 @@ class Arguments:
     def from_columns(
         cls, premises: pa.Array, conclusion: pd.Series, property: pd.Series, similarity: ArrayLike
     ) -> Self:
-        """From columns of text. Each cell of `premises` is a list of names."""
-        words = pa.concat_arrays([as_text(conclusion), premises.flatten()]).dictionary_encode()
+        """From columns of text. Each cell of `premises` is a list of names, as they are written."""
+        listed, count = premises.flatten(), len(conclusion)
+        negative = pc.starts_with(listed, NOT).to_numpy(zero_copy_only=False)
+        if negative.any():
+            listed = pc.if_else(negative, pc.utf8_slice_codeunits(listed, len(NOT)), listed)
+        words = pa.concat_arrays([as_text(conclusion), listed]).dictionary_encode()
         alphabetical = np.asarray(pc.sort_indices(words.dictionary), np.intp)
-        codes = np.argsort(alphabetical)[words.indices.to_numpy()]
-        counts = pc.list_value_length(premises).to_numpy()
-        padded = np.full((len(counts), counts.max(initial=1)), NO_PREMISE)
-        padded[np.arange(padded.shape[1]) < counts[:, None]] = codes[len(counts) :]
+        conclusions, codes = np.split(np.argsort(alphabetical)[words.indices.to_numpy()], [count])
+        negated = np.bincount(
+            pc.list_parent_indices(premises).to_numpy()[negative], minlength=count
+        )
+        counts = pc.list_value_length(premises).to_numpy() - negated
         property_codes, properties = property.factorize()
         return cls(
             names=words.dictionary.take(alphabetical).to_pylist(),
-            premises=padded,
-            conclusion=codes[: len(counts)],
+            premises=_padded(codes[~negative], counts, least=1),
+            conclusion=conclusions,
             properties=list(properties),
             property=property_codes,
             similarity=np.asarray(similarity, bool),
+            negatives=_padded(codes[negative], negated, least=0),
         )
 
     @classmethod
     def from_indices(
-        cls, names: list[str], rows: Indices, property: str = "", similarity: bool = False
+        cls,
+        names: list[str],
+        rows: Indices,
+        property: str = "",
+        similarity: bool = False,
+        negatives: int = 0,
     ) -> Self:
-        """From a row of indices into `names` for each argument: premises, then the conclusion."""
+        """From a row of indices into `names` for each argument.
+
+        Each has the premises, of which so many last ones are `negatives`, and then the conclusion.
+        """
         same_property, tasks = np.zeros(len(rows), np.intp), np.full(len(rows), similarity)
-        return cls(names, rows[:, :-1], rows[:, -1], [property], same_property, tasks)
+        premises, negated = np.hsplit(rows[:, :-1], [rows.shape[1] - 1 - negatives])
+        return cls(names, premises, rows[:, -1], [property], same_property, tasks, negated)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -113,38 +141,47 @@ class Arguments:
             return parts[0]
         names = pd.Index(sorted({name for part in parts for name in part.names}))
         properties = pd.Index(sorted({text for part in parts for text in part.properties}))
-        width = max(part.premises.shape[1] for part in parts)
-        premises, conclusion, property = [], [], []
-        for part in parts:
-            renumbered = np.append(names.get_indexer(part.names), NO_PREMISE)
-            padding = ((0, 0), (0, width - part.premises.shape[1]))
-            premises.append(renumbered[np.pad(part.premises, padding, constant_values=NO_PREMISE)])
-            conclusion.append(renumbered[part.conclusion])
-            property.append(properties.get_indexer(part.properties)[part.property])
+        numbers = [np.append(names.get_indexer(part.names), NO_PREMISE) for part in parts]
+
+        def stacked(tables: list[Indices]) -> Indices:
+            width = max(table.shape[1] for table in tables)
+            return np.concatenate(
+                [
+                    own[np.pad(t, ((0, 0), (0, width - t.shape[1])), constant_values=NO_PREMISE)]
+                    for own, t in zip(numbers, tables, strict=True)
+                ]
+            )
+
         return cls(
             names=list(names),
-            premises=np.concatenate(premises),
-            conclusion=np.concatenate(conclusion),
+            premises=stacked([part.premises for part in parts]),
+            conclusion=stacked([part.conclusion[:, None] for part in parts])[:, 0],
             properties=list(properties),
-            property=np.concatenate(property),
+            property=np.concatenate(
+                [properties.get_indexer(part.properties)[part.property] for part in parts]
+            ),
             similarity=np.concatenate([part.similarity for part in parts]),
+            negatives=stacked([part.negatives for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.conclusion)
 
     def __iter__(self) -> Iterator[Argument]:
-        columns = self.premises, self.conclusion, self.property, self.similarity
-        for premises, conclusion, property, similar in zip(*columns, strict=True):
-            names = tuple(self.names[premise] for premise in premises if premise != NO_PREMISE)
-            yield Argument(names, self.names[conclusion], self.properties[property], bool(similar))
+        def named(row: Indices) -> tuple[str, ...]:
+            return tuple(self.names[place] for place in row if place != NO_PREMISE)
+
+        columns = self.premises, self.conclusion, self.property, self.similarity, self.negatives
+        for premises, conclusion, property, similar, negatives in zip(*columns, strict=True):
+            claim = self.names[conclusion], self.properties[property], bool(similar)
+            yield Argument(named(premises), *claim, named(negatives))
 
     def counts(self) -> Indices:
-        """The number of premises of each argument."""
-        counts = np.zeros(len(self), np.intp)
-        for column in self.premises.T:
-            counts += column != NO_PREMISE
-        return counts
+        """The number of positive premises of each argument."""
+        return _filled(self.premises)
+
+    def negative_counts(self) -> Indices:
+        return _filled(self.negatives)
 
     def take(self, rows: NDArray[Any] | slice) -> Self:
         return replace(
@@ -153,6 +190,7 @@ class Arguments:
             conclusion=self.conclusion[rows],
             property=self.property[rows],
             similarity=self.similarity[rows],
+            negatives=self.negatives[rows],
         )
 
 
@@ -164,10 +202,17 @@ class Placed:
     places: pd.DataFrame
 
 
-def split_premises(text: str) -> list[str]:
-    """A typed list of names. A comma separates only where there is no semicolon."""
-    names = re.split(";" if ";" in text else r",(?![^()]*\))", text)
-    return [folded for name in names if (folded := fold(name))]
+def _padded(codes: Indices, counts: Indices, least: int) -> Indices:
+    padded = np.full((len(counts), counts.max(initial=least)), NO_PREMISE)
+    padded[np.arange(padded.shape[1]) < counts[:, None]] = codes
+    return padded
+
+
+def _filled(padded: Indices) -> Indices:
+    counts = np.zeros(len(padded), np.intp)
+    for column in padded.T:
+        counts += column != NO_PREMISE
+    return counts
 
 
 def typed_property(text: str) -> str:

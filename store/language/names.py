@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from inductdb.store.errors import listing, near_matches
 
@@ -47,6 +47,12 @@ def singulars(name: str) -> Iterator[str]:
     for plural, singular in ENDINGS:
         if name.endswith(plural) and not name.endswith("ss"):
             yield name.removesuffix(plural) + singular
+
+
+def in_the_singular(names: Sequence[str]) -> list[str]:
+    """Each name, or its singular where that is among them too."""
+    known = set(names)
+    return [next((one for one in singulars(name) if one in known), name) for name in names]
 
 
 class Unmatched(LookupError):

@@ -30,6 +30,9 @@ CATEGORY_NOUNS = {
 }
 ADVERB = re.compile(r"\w{3,}(?<!pp)(?<!re)(?<!tip)ly|never|always|often|also|sometimes|seldom|only")
 MODALS = "can cannot can't could may might must shall should will won't would had did".split()
+PAST = re.compile(r"^(?!shed$|shred$|wed$|embed$).*[^e]ed$")
+HELPERS = {*MODALS, "is", "are", "was", "were"} - {"had", "did"}
+"""The verbs that `not` can follow."""
 IRREGULAR = {"are": "is", "have": "has", "do": "does", "were": "was", "go": "goes"}
 IRREGULAR |= {f"{plural}n't": f"{singular}n't" for plural, singular in IRREGULAR.items()}
 
@@ -54,6 +57,29 @@ def agree(property: str, many: bool) -> str:
     verb = _plural_verb(words[place].lower())
     words[place] = verb if many else _singular_verb(verb)
     return re.sub(r"\b(its|their)\b", "their" if many else "its", " ".join(words))
+
+
+def negate(property: str, many: bool) -> str:
+    """A verb phrase, made to fit its subject and to say the opposite."""
+    words = agree(property, many).replace("cannot", "can not").replace("can't", "can not").split()
+    if "never" in words[:2]:
+        words.remove("never")
+        return " ".join(words)
+    place = next((n for n, word in enumerate(words) if not ADVERB.fullmatch(word)), 0)
+    before, verb, rest = words[:place], words[place], words[place + 1 :]
+    if verb.endswith("n't"):
+        verb, rest = "will" if verb == "won't" else verb.removesuffix("n't"), ["not", *rest]
+    is_helper = verb in HELPERS or (verb in ("has", "have") and rest[:1] in (["been"], ["got"]))
+    if rest[:1] == ["not"]:
+        plain = verb in ("do", "does")
+        return agree(" ".join([*before, *([] if plain else [verb]), *rest[1:]]), many)
+    if rest[:1] == ["no"]:
+        return " ".join([*before, verb, *rest[1:]])
+    if is_helper:
+        return " ".join([verb, "not", *before, *rest]).replace("can not", "cannot")
+    if verb in ("had", "did") or PAST.search(verb):
+        return " ".join(["never", verb, *rest])
+    return " ".join(["do" if many else "does", "not", *before, _plural_verb(verb), *rest])
 
 
 def _plural_verb(verb: str) -> str:
@@ -98,18 +124,33 @@ class Wording:
     def claim(self, names: Sequence[str], property: str) -> str:
         """`robins and geese have property X`"""
         nouns = [self.noun(name) for name in names]
-        *rest, last = (noun for noun, _ in nouns)
-        subject = f"{', '.join(rest)} and {last}" if rest else last
-        return f"{subject} {agree(property, many=bool(rest) or nouns[0][1])}"
+        return f"{_listed(nouns)} {agree(property, many=len(nouns) > 1 or nouns[0][1])}"
+
+    def given(self, argument: Argument) -> str:
+        """`robins and geese fly, but cows do not fly`"""
+        has = argument.premises and self.claim(argument.premises, argument.property)
+        if not argument.negatives:
+            return has or ""
+        lacks = self.denial(argument.negatives, argument.property)
+        return f"{has}, but {lacks}" if has else lacks
+
+    def denial(self, names: Sequence[str], property: str) -> str:
+        """`cows and fish do not have property X`. `All fish do not` could mean only some."""
+        nouns = [(noun.removeprefix("all "), many) for noun, many in map(self.noun, names)]
+        return f"{_listed(nouns)} {negate(property, many=len(nouns) > 1 or nouns[0][1])}"
 
     def argument(self, argument: Argument) -> str:
         """`Robins fly. Therefore, geese fly.`, or `Wasps are like bees.`"""
         if argument.similarity:
             other, _ = self.noun(argument.conclusion)
             return sentence(f"{self.claim(argument.premises, 'are like')} {other}")
-        given = self.claim(argument.premises, argument.property)
         inferred = self.claim([argument.conclusion], argument.property)
-        return f"{sentence(given)} Therefore, {inferred}."
+        return f"{sentence(self.given(argument))} Therefore, {inferred}."
+
+
+def _listed(nouns: list[tuple[str, bool]]) -> str:
+    *rest, last = (noun for noun, _ in nouns)
+    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def sentence(clause: str) -> str:

@@ -33,6 +33,8 @@ class Effect:
     """Whether the rows ask how alike things are, and are no inductions."""
     choice: bool = False
     """Whether a row is a target and three options, and not premises and a conclusion."""
+    negatives: tuple[int, int] = (0, 0)
+    """How many of the last premises are negative, in a high row and in a low one."""
 
 
 def effect(name: str, **facts: Any) -> Callable[[Draw], Effect]:

@@ -116,7 +116,9 @@ def _stimuli(
         options = [rows[:, [0, n]] for n in (1, 2, 3)] if effect.choice else [rows]
         for option in options:
             parts.append(
-                Arguments.from_indices(materials.names, option, property, effect.similarity)
+                Arguments.from_indices(
+                    materials.names, option, property, effect.similarity, effect.negatives[side]
+                )
             )
             positions.append(2 * np.arange(count) + side)
     position = np.concatenate(positions)

@@ -7,7 +7,9 @@ from inductdb.store.stimuli import (
     diversity,
     inclusion,
     monotonicity,
+    negatives,
     similarity,
+    tightening,
     typicality,
 )
 
@@ -26,6 +28,10 @@ EFFECTS = {
         monotonicity.nonmonotonicity_general,
         monotonicity.nonmonotonicity_specific,
         monotonicity.nonmonotonicity_in_category,
+        tightening.tightening,
+        negatives.negative_near,
+        negatives.negative_far,
+        negatives.negative_distance,
         context.context_nonmonotonicity,
         context.context_categorization,
         typicality.induction_asymmetry,

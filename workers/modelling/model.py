@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-from inductdb.store.arrays import Floats, Indices
+from inductdb.store.arrays import Floats, Indices, Mask
 from inductdb.store.db.database import Database
 from inductdb.store.entities.assets import Asset
 from inductdb.store.entities.inputs import Inputs
@@ -22,8 +22,21 @@ from inductdb.workers.backends.machine import Machine
 from inductdb.workers.modelling import accumulators, plugins
 from inductdb.workers.modelling.scores import Scores
 
+NO_NEGATIVES = "the model cannot use a negative premise; bayes, context, nli and llm can"
 STORED = (Space, Taxonomy, Asset)
 """A field of one of these types is given by name, and opened from the store."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model's numbers were fitted to, so that they can be fitted again without a study."""
+
+    sets: list[str]
+    by: list[str] = field(default_factory=list)
+    level: dict[str, str | None] = field(default_factory=dict)
+    """The level of each factor, if only its answers were used."""
+    specs: list[str] = field(default_factory=list)
+    """As given to `fit`, each without the numbers that were free. By default, the model's own."""
 
 
 class Model(BaseModel):
@@ -39,6 +52,10 @@ class Model(BaseModel):
     """Raise it with any change to the code that could change a score."""
     probability: ClassVar[bool] = False
     """Whether scores lie from 0 to 1, so that the accumulators take their logits."""
+    takes_negatives: ClassVar[bool] = False
+    """Whether it reads negative premises. If not, it never sees an argument that has one."""
+    linear: ClassVar[bool] = False
+    """Whether scores are a straight-line function of its numbers, which makes fitting quick."""
     looked_up_fields: ClassVar[tuple[str, ...]] = ()
     """Fields that `complete` fills in and `pins` hands to workers. A label has them if typed."""
     source_files: ClassVar[frozenset[plugins.SourceFile]] = frozenset()
@@ -100,6 +117,14 @@ class Model(BaseModel):
         """The sets that it was chosen or fitted on. `evaluate` marks its figures on those."""
         return []
 
+    def training(self) -> Training | None:
+        """If its numbers were fitted, how. `leaderboard` then fits them without each study."""
+        return None
+
+    def chosen_on(self) -> list[str]:
+        """The sets that its form or constants were chosen on, which no new fit can undo."""
+        return self.fitted_on()
+
     def sources(self) -> list[int]:
         """The ids of stored entries that it reads, other than through its own fields."""
         return []
@@ -136,7 +161,9 @@ class Model(BaseModel):
 
     def predict(self, arguments: Arguments) -> Scores:
         """`score`, with two-way similarity where it is asked for, and a reason for every gap."""
-        scores = self.score(arguments)
+        scores = self._unless_negated(
+            arguments, arguments.negative_counts() > 0, lambda some, _: self.score(some)
+        )
         if self.direction == "both":
             rows = np.flatnonzero(arguments.similarity & (arguments.counts() == 1))
             pairs = arguments.take(rows)
@@ -152,6 +179,24 @@ class Model(BaseModel):
         """Score the options of choices together. Those of one choice are adjacent."""
         return accumulators.choose(options, choice, self.score, self.evidence)
 
+    def predict_choices(self, options: Arguments, choice: Indices) -> Scores:
+        """`choose`, for the choices that it can read every option of."""
+        negated = np.isin(choice, choice[options.negative_counts() > 0])
+        return self._unless_negated(
+            options, negated, lambda some, rows: self.choose(some, choice[rows])
+        )
+
+    def _unless_negated(
+        self, arguments: Arguments, negated: Mask, score: Callable[[Arguments, Any], Scores]
+    ) -> Scores:
+        if self.takes_negatives or not negated.any():
+            return score(arguments, slice(None))
+        scores = Scores.empty(len(arguments))
+        scores.refuse(negated, NO_NEGATIVES)
+        if len(rows := np.flatnonzero(~negated)):
+            scores.put(rows, score(arguments.take(rows), rows))
+        return scores
+
     def predict_rows(self, arguments: Arguments, choice: Indices) -> Scores:
         """Score a set's rows as `score` stores them. `choice` numbers the choices, or is -1."""
         if not self.compares():
@@ -160,7 +205,7 @@ class Model(BaseModel):
         if len(alone := np.flatnonzero(choice < 0)):
             scores.put(alone, self.predict(arguments.take(alone)))
         if len(options := np.flatnonzero(choice >= 0)):
-            scores.put(options, self.choose(arguments.take(options), choice[options]))
+            scores.put(options, self.predict_choices(arguments.take(options), choice[options]))
         return scores
 
     def evidence(self, scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.inputs import Inputs, path_digest
@@ -18,6 +18,8 @@ from inductdb.workers.modelling.model import Model
 
 class TextModel(Model):
     """The space gives plurals and display forms, and the taxonomy says what takes `all`."""
+
+    takes_negatives: ClassVar[bool] = True
 
     model: str
     revision: str = ""

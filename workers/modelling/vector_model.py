@@ -1,8 +1,8 @@
 """Models that read a space. A subclass writes its formula; names and batching are done here."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -27,7 +27,7 @@ class Unscorable(Exception):
 
 @dataclass(frozen=True)
 class Block:
-    """All that a formula reads: arguments with one property and one number of premises.
+    """All that a formula reads: arguments with one property, and equally many premises.
 
     Names are row numbers into `items.values`, which has a vector for each.
     """
@@ -40,6 +40,8 @@ class Block:
     """Blank, unless the model `reads_property`."""
     relevance: Floats | None = None
     """For a worded property, what the model's `relevance` says of each feature."""
+    negatives: Indices = field(default_factory=lambda: np.empty((0, 0), np.intp))
+    """As `premises`, for the negative ones. It has no column unless the model `takes_negatives`."""
 
 
 class VectorModel(Model):
@@ -54,7 +56,7 @@ class VectorModel(Model):
     _loaded: tuple[list[str], Items] | None = PrivateAttr(None)
 
     @abstractmethod
-    def formula(self, block: Block) -> Floats:
+    def formula(self, block: Block) -> Floats | Scores:
         """A score for each argument of the block, from the block and the model's fields alone."""
 
     def contributions(self, block: Block) -> Floats | None:
@@ -68,6 +70,10 @@ class VectorModel(Model):
     def background(self) -> list[str]:
         """Items that the formula reads, whatever the arguments are."""
         return []
+
+    def needed(self, names: Iterable[str]) -> set[str]:
+        """All the items that the formula reads, for arguments with these."""
+        return {*names, *self.background()}
 
     def objection(self, name: str) -> str | None:
         """Why an item that has a vector still cannot be scored."""
@@ -91,13 +97,16 @@ class VectorModel(Model):
             f"space {name}": getattr(self.space, name) for name in self.space_settings
         }
 
+    def chosen_on(self) -> list[str]:
+        return [*super().chosen_on(), *self.space.chosen_on]
+
     def batch_size(self) -> int:
         return 200_000
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
         if not self.lexicon.space.any_word:
             return []
-        return [(self.space, sorted({*self.background(), *map(self.lexicon.resolve, names())}))]
+        return [(self.space, sorted(self.needed(map(self.lexicon.resolve, names()))))]
 
     def cautions(self, names: Callable[[], list[str]]) -> list[str]:
         if not self.lexicon.space.any_word:
@@ -109,25 +118,41 @@ class VectorModel(Model):
         scores = Scores.empty(len(arguments))
         if (places < 0).any():
             unusable = np.append(places < 0, False)  # Padding indexes the last one.
-            for column in (arguments.conclusion, *arguments.premises.T[::-1]):
+            for column in (
+                arguments.conclusion,
+                *arguments.negatives.T,
+                *arguments.premises.T[::-1],
+            ):
                 scores.refuse(rows := unusable[column], problems[column[rows]])
-        usable, counts = np.flatnonzero(pd.isna(scores.reasons)), arguments.counts()
-        kinds = counts
+        for negative in arguments.negatives.T:
+            same = (places[arguments.premises] == places[negative, None]) & (
+                arguments.premises >= 0
+            )
+            opposed = same.any(axis=1) & (negative >= 0) & pd.isna(scores.reasons)
+            scores.refuse(opposed, "one item is both a positive and a negative premise")
+        usable = np.flatnonzero(pd.isna(scores.reasons))
+        kinds = arguments.counts() + arguments.negative_counts() * (arguments.premises.shape[1] + 1)
         if self.reads_property():
-            kinds = counts + arguments.property * (counts.max(initial=0) + 1)
+            kinds += arguments.property * (kinds.max(initial=0) + 1)
         for group in groups(kinds[usable]):
             rows = usable[group]
             try:
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    scores.values[rows] = self.formula(self._block(items, places, arguments, rows))
+                    found = self.formula(self._block(items, places, arguments, rows))
+                if isinstance(found, Scores):
+                    scores.put(rows, found)
+                else:
+                    scores.values[rows] = found
             except Unscorable as reason:
                 scores.refuse(rows, str(reason))
         return scores
 
     def explain(self, argument: Arguments) -> pd.DataFrame | None:
         parts = self.contributions(self.block_of(argument))
-        if parts is None:
-            return None
+        return None if parts is None else self.shares(parts)
+
+    def shares(self, parts: Floats) -> pd.DataFrame:
+        """Each `feature` that is in words, with its `share` of the sum of these parts."""
         features = map(feature_text, self.space.features)
         shares = pd.DataFrame({"feature": features, "share": parts / (np.abs(parts).sum() or 1)})
         return shares[self.space.worded]
@@ -146,7 +171,9 @@ class VectorModel(Model):
         premises = places[arguments.premises[rows, : len(first.premises)]]
         property = first.property if self.reads_property() else ""
         relevance = self.relevance(property) if property else None
-        return Block(items, premises, places[arguments.conclusion[rows]], property, relevance)
+        negatives = places[arguments.negatives[rows, : len(first.negatives)]]
+        conclusion = places[arguments.conclusion[rows]]
+        return Block(items, premises, conclusion, property, relevance, negatives)
 
     def _match(self, names: list[str]) -> tuple[Items, Indices, np.ndarray]:
         """The vectors, and for each name its row, or else -1 and the reason."""
@@ -156,7 +183,7 @@ class VectorModel(Model):
                 found[n] = self.lexicon.resolve(name)
             except Unmatched as reason:
                 problems[n] = str(reason)
-        needed = sorted({*found.values(), *self.background()})
+        needed = sorted(self.needed(found.values()))
         # The batches of a large set have the same items, so they share one Gram matrix.
         if self._loaded is None or self._loaded[0] != needed:
             self._loaded = needed, self.load(needed)
@@ -183,3 +210,7 @@ class CosineModel(VectorModel):
 
     def load(self, names: list[str]) -> Items:
         return load_items(self.lexicon, tuple(names), logits=self.values == "logit")
+
+    def identity(self) -> dict[str, Any]:
+        rated = not (self.needs_features or self.space.compares_by_cosine)
+        return super().identity() | ({"space scale": self.space.scale} if rated else {})

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from inductdb.store.arrays import Floats, Indices, Matrix
+from inductdb.store.arrays import Floats, Matrix
 from inductdb.workers.modelling.grouping import chunks
 from inductdb.workers.modelling.items import Items
 from inductdb.workers.modelling.vector_model import Block, VectorModel
@@ -20,6 +21,7 @@ class Context(VectorModel):
 
     space_settings: ClassVar[tuple[str, ...]] = ("scale",)
     probability: ClassVar[bool] = True
+    takes_negatives: ClassVar[bool] = True
 
     gamma: float = Field(1, ge=0, le=4)
 
@@ -48,12 +50,12 @@ class Context(VectorModel):
         x, likelihood, prior = block.items.values, self._likelihood(block.items), self.prior()
         scores = np.empty(len(block.conclusion))
         for part in chunks(len(scores), x.shape[1]):
-            weights = _posterior(likelihood, block.premises[part], prior)
+            weights = _posterior(block, part, likelihood, prior)
             scores[part] = np.vecdot(weights, x[block.conclusion[part]]) / weights.sum(axis=1)
         return scores
 
     def contributions(self, block: Block) -> Floats:
-        weights = _posterior(self._likelihood(block.items), block.premises, self.prior())[0]
+        weights = _posterior(block, slice(1), self._likelihood(block.items), self.prior())[0]
         return np.asarray(weights * block.items.values[block.conclusion[0]], float)
 
     def prior(self) -> Matrix | None:
@@ -66,13 +68,17 @@ class Context(VectorModel):
         return np.asarray(likelihood / likelihood.max(axis=1, keepdims=True), np.float32)
 
 
-def _posterior(likelihood: Matrix, premises: Indices, prior: Matrix | None) -> Matrix:
-    """For each argument, in proportion to the chance that each feature is the shared one."""
-    weights = likelihood[premises[:, 0]]
+def _posterior(block: Block, rows: slice, likelihood: Matrix, prior: Matrix | None) -> Matrix:
+    """For some arguments, in proportion to the chance that each feature is the shared one."""
+    factors = chain(
+        (likelihood[premise] for premise in block.premises[rows].T),
+        (1 + EPSILON - block.items.values[negative] for negative in block.negatives[rows].T),
+    )
+    weights: Matrix = next(factors)
     if prior is not None:
         weights *= prior
-    for count, premise in enumerate(premises.T[1:], 1):
+    for count, factor in enumerate(factors, 1):
         if count > 1:  # A long product would underflow.
             weights /= weights.max(axis=1, keepdims=True)
-        weights *= likelihood[premise]
+        weights *= factor
     return weights

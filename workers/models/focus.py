@@ -1,5 +1,7 @@
 """A blend of overlap and context, whose form was chosen on the ISC-CI paper's data."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -22,6 +24,8 @@ class Focus(Context):
     that have it to the power gamma, and the cosine by the root of that. A feature's rank is its
     place in the norms: set `order=0` unless those that people list most often come first.
     """
+
+    takes_negatives: ClassVar[bool] = False
 
     gamma: float = Field(0.8, ge=0, le=2)
     order: float = Field(0.5, ge=0, le=2)

@@ -87,7 +87,7 @@ class LanguageJudge(TextModel):
         return scores
 
     def _parts(self, argument: Argument) -> dict[str, str]:
-        premises = self.wording.claim(argument.premises, argument.property)
+        premises = self.wording.given(argument)
         conclusion = self.wording.claim([argument.conclusion], argument.property)
         whole = self.wording.argument(argument)
         return {"premises": premises, "conclusion": conclusion, "argument": whole}

@@ -29,10 +29,9 @@ class Entailment(TextModel):
         from inductdb.workers.backends.neural.tokens import Ragged
 
         classifier, entailment = _load(*self.source(), self.weights, self._machine.hardware)
-        claim = self.wording.claim
+        given, claim = self.wording.given, self.wording.claim
         pairs = [
-            (sentence(claim(a.premises, a.property)), sentence(claim([a.conclusion], a.property)))
-            for a in arguments
+            (sentence(given(a)), sentence(claim([a.conclusion], a.property))) for a in arguments
         ]
         places = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
         limit = min(classifier.tokenizer.model_max_length, 512)

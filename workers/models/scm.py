@@ -1,7 +1,7 @@
 """The similarity-coverage model of Osherson and colleagues."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +20,7 @@ class SimilarityCoverage(CosineModel):
 
     needs_features: ClassVar[bool] = False
     probability: ClassVar[bool] = True
+    linear: ClassVar[bool] = True
 
     taxonomy: Taxonomy
     alpha: float = Field(0.5, ge=0, le=1)
@@ -110,7 +111,3 @@ class SimilarityCoverage(CosineModel):
 
     def objection(self, name: str) -> str | None:
         return None if name in self.categories[-1][0] else f"the taxonomy has no item {name!r}"
-
-    def identity(self) -> dict[str, Any]:
-        scale = {} if self.space.compares_by_cosine else {"space scale": self.space.scale}
-        return super().identity() | scale

@@ -36,6 +36,8 @@ class CompletionSpace(AnyWordSpace):
 
     kind = "completion"
     signed = False
+    weighs_features = True
+    chosen_on = ("bhatia2023-ratings", "bhatia2023-effects", "leuven-similarity")
 
     def probabilities(self, values: Matrix) -> Matrix:
         weights, usual = (np.array(self.details[key], np.float32) for key in ("weights", "usual"))

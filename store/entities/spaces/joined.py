@@ -18,6 +18,7 @@ class JoinedSpace(Space):
     """Its `details` have the pinned names of its `parts`, and their `factors`."""
 
     kind = "joined"
+    weighs_features = True
 
     @cached_property
     def parts(self) -> list[Part]:

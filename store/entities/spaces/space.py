@@ -37,6 +37,10 @@ class Space:
     """Whether `stored` gives the logits of `values`."""
     can_teach: ClassVar[bool] = False
     """Whether a completion or a verifier may be trained on it."""
+    weighs_features: ClassVar[bool] = False
+    """Whether its values already make some features count for more than others."""
+    chosen_on: ClassVar[tuple[str, ...]] = ()
+    """The sets that this kind's constants were chosen on."""
 
     db: Database
     entry: Entry
