@@ -160,6 +160,7 @@ $$;
 
 -- Stores an answer to a row or a check, once. `seed` is the session's, which shows that the page
 -- is of this version of the study. `option_order` is as in BA, and is empty for a rating.
+-- A graded comparison's row has a `scale` of its own, which runs from option 1 to option 2.
 -- Returns stored, closed, unknown (no such session) or refused.
 CREATE OR REPLACE FUNCTION collector.answer(
     link text, visitor bytea, seed int, number int, value int, rt int, trial int, option_order text
@@ -198,13 +199,15 @@ BEGIN
             );
         END IF;
     ELSE
-        SELECT s.*, r.options, e.name AS set_name, e.version INTO asked
+        SELECT s.*, r.options, e.name AS set_name, e.version,
+            (shown #> '{0,scale,0}')::int AS low, (shown #> '{0,scale,1}')::int AS high INTO asked
         FROM store.study_rows r JOIN store.entries e ON e.id = r.entry_id
         JOIN store.set_rows s USING (entry_id, position)
         WHERE (r.study, r.number) = (it.name, number);
         IF (CASE asked.options
             WHEN 0 THEN value BETWEEN it.scale_low AND it.scale_high AND option_order = ''
-            WHEN 2 THEN value IN (1, 2) AND option_order IN ('AB', 'BA')
+            WHEN 2 THEN value BETWEEN coalesce(asked.low, 1) AND coalesce(asked.high, 2)
+                AND option_order IN ('AB', 'BA')
             WHEN 3 THEN value IN (1, 2, 3) AND option_order = ANY ('{ABC,ACB,BAC,BCA,CAB,CBA}')
         END) IS NOT TRUE THEN RETURN 'refused';
         END IF;
@@ -216,13 +219,18 @@ BEGIN
         -- It goes to the version that was shown, and to each later one that has the same row.
         INSERT INTO store.set_responses
             (entry_id, position, participant, repeat, value, option, excluded, cell, rt, trial)
-        SELECT entry_id, position, it.who, 0, value, value * (asked.options > 0)::int,
-            theirs.excluded,
+        SELECT entry_id, position, it.who, 0, value,
+            CASE
+                WHEN asked.low IS NULL THEN value * (asked.options > 0)::int
+                WHEN 2 * value = asked.low + asked.high THEN 0
+                ELSE 1 + (2 * value > asked.low + asked.high)::int
+            END, theirs.excluded,
             CASE WHEN asked.options = 0
                 THEN store.cell_for(asked.set_name, theirs.factors, it.scale_low, it.scale_high)
                 ELSE store.cell_for(
                     asked.set_name,
-                    theirs.factors || jsonb_build_object('option_order', option_order), NULL, NULL
+                    theirs.factors || jsonb_build_object('option_order', option_order),
+                    asked.low, asked.high
                 )
             END, rt, trial
         FROM (

@@ -68,7 +68,13 @@ SELECT e.id, e.name, e.version, e.id IN (SELECT id FROM store.newest) AS newest,
     (SELECT true FROM store.set_responses WHERE entry_id = e.id ORDER BY position LIMIT 1)
         AS answered,
     (SELECT min(scale_low) < max(scale_low) OR min(scale_high) < max(scale_high)
-        FROM store.cells WHERE set_name = e.name) AS several_scales
+        FROM store.cells c WHERE set_name = e.name AND (
+            isempty(s.choices) OR c.id IN (  -- Those of graded comparisons do not count.
+                SELECT cell FROM store.set_rows JOIN store.set_responses USING (entry_id, position)
+                WHERE NOT isempty(s.arguments) AND entry_id = e.id AND choice_id IS NULL
+                    AND NOT excluded
+            )
+        )) AS several_scales
 FROM store.entries e JOIN store.sets s ON s.entry_id = e.id
 OFFSET 0;
 
@@ -107,6 +113,7 @@ LEFT JOIN LATERAL (
 ) h ON true;
 
 -- The options of the rows that hold a choice. `human` is the share of people who chose the option.
+-- An answer with a scale is a graded comparison, which runs from option 1 to option 2.
 CREATE OR REPLACE VIEW store.option_rows AS
 SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.newest,
     r.position, r.id, r.choice_id, o.option::int, o.argument_id,
@@ -115,7 +122,8 @@ SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.new
     coalesce(r.covariates, '{}') AS covariates,
     coalesce(h.votes / nullif(h.n, 0), r.votes[o.option] / nullif(v.n, 0)) AS human,
     coalesce(nullif(h.n, 0), v.n::bigint) AS human_n,
-    string_to_array(a.premises, E'\t') AS premise_list
+    string_to_array(a.premises, E'\t') AS premise_list,
+    CASE o.option WHEN 1 THEN 1 - g.second WHEN 2 THEN g.second END AS preference
 FROM store.set_versions e
 CROSS JOIN LATERAL (
     SELECT * FROM store.set_rows
@@ -134,7 +142,19 @@ LEFT JOIN LATERAL (
     SELECT (count(*) FILTER (WHERE option = o.option))::float8 AS votes, count(*) AS n
     FROM store.set_responses
     WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND option > 0 AND NOT excluded
-) h ON true;
+) h ON true
+LEFT JOIN LATERAL (
+    SELECT CASE
+        WHEN count(scale_low) > 0
+            THEN avg(coalesce(store.percent(value, scale_low, scale_high) / 100, (option - 1)::float8))
+        WHEN count(*) = 0 AND cardinality(c.arguments) = 2
+            AND r.covariates @? 'strict $ ? (@."graded low" < @."graded high" + 0)'
+            THEN store.percent(r.rating, (r.covariates -> 'graded low')::float8,
+                (r.covariates -> 'graded high')::float8) / 100
+    END AS second
+    FROM store.set_responses LEFT JOIN store.cells k ON (k.set_name, k.id) = (e.name, cell)
+    WHERE e.answered AND (entry_id, position) = (e.id, r.position) AND NOT excluded
+) g ON true;
 
 -- Each model that may have scored a set version: the computed ones, and those imported for it.
 CREATE OR REPLACE VIEW store.set_models AS
@@ -203,7 +223,7 @@ FROM public.choice_history WHERE current;
 
 CREATE OR REPLACE VIEW public.options AS
 SELECT stimulus_set, position, id, option, premises, conclusion, property, effect, condition, pair,
-    covariates, human, task, human_n, premise_list
+    covariates, human, task, human_n, premise_list, preference
 FROM store.option_rows WHERE newest;
 
 CREATE OR REPLACE VIEW public.stimuli AS
@@ -271,9 +291,13 @@ LEFT JOIN LATERAL (
         count(rating) >= 5 AND min(rating) = max(rating)
             OR count(place) >= 8 AND min(place) = max(place) AS identical
     FROM unnest(answered) n CROSS JOIN LATERAL (
-        SELECT h.excluded, h.rt, CASE WHEN h.option = 0 THEN h.value END AS rating,
-            CASE WHEN h.option > 0 THEN (  -- Where on the screen the chosen option was.
-                SELECT strpos(c.factors ->> 'option_order', chr(64 + h.option)) FROM store.cells c
+        SELECT h.excluded, h.rt, CASE WHEN r.options = 0 THEN h.value END AS rating,
+            CASE WHEN r.options > 0 THEN (  -- Where on the screen the answer was.
+                SELECT CASE
+                    WHEN c.scale_low IS NULL THEN strpos(c.factors ->> 'option_order', chr(64 + h.option))
+                    WHEN c.factors ->> 'option_order' = 'AB' THEN h.value
+                    ELSE c.scale_low + c.scale_high - h.value
+                END FROM store.cells c
                 JOIN store.entries e ON e.name = c.set_name WHERE (e.id, c.id) = (h.entry_id, h.cell)
             ) END AS place
         FROM store.study_rows r JOIN store.set_responses h USING (entry_id, position)
@@ -334,7 +358,8 @@ COMMENT ON VIEW public.scores IS
     'One row for each stimulus row and current model: a score, or the reason for having none.';
 COMMENT ON VIEW public.score_history IS 'As scores, for every version of every set and model.';
 COMMENT ON VIEW public.options IS
-    'One row for each option of a choice, from 1. human is the share of people who chose it.';
+    'One row for each option of a choice, from 1. human is the share of people who chose it, '
+    'and preference their mean graded comparison, from 0 (the other option) to 1 (this one).';
 COMMENT ON VIEW public.choices IS 'As scores, for each option of a choice.';
 COMMENT ON VIEW public.choice_history IS 'As choices, for every version of every set and model.';
 COMMENT ON VIEW public.responses IS

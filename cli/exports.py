@@ -81,6 +81,10 @@ def experiment(
     ] = None,
     completion_code: Annotated[str | None, Option(help="A code to show at the end.")] = None,
     space: SpaceName = None,
+    graded: Annotated[
+        tuple[int, int] | None,
+        Option(metavar="LOW HIGH", help="Compare two options on this scale, and force no choice."),
+    ] = None,
 ) -> None:
     """A set as an experiment. `import responses` reads what it saves.
 
@@ -96,5 +100,6 @@ def experiment(
         save_to=save_to,
         completion_code=completion_code,
         space=space,
+        graded=graded,
     )
     say(f"Wrote {count:,} stimuli to {out}")

@@ -14,6 +14,10 @@ from inductdb.cli.printing import say
 app = group()
 commands = group("Bring files and public data sets into the store.")
 app.add_typer(commands, name="import")
+Graded = Annotated[
+    tuple[float, float] | None,
+    Option(metavar="LOW HIGH", help="The ends of a scale from option 1 to option 2."),
+]
 
 
 @app.command()
@@ -118,6 +122,7 @@ def arguments(
     file: File,
     name: Name,
     rating: Annotated[str | None, Option(help="The column of mean human ratings.")] = None,
+    graded: Graded = None,
     task: Annotated[str, Option(help="induction or similarity.")] = "induction",
     sheet: Sheet = None,
     dry_run: DryRun = False,
@@ -130,7 +135,7 @@ def arguments(
     db = store.connect()
     say(
         store.import_arguments(
-            db, file, name, rating=rating, task=task, sheet=sheet, dry_run=dry_run
+            db, file, name, rating=rating, graded=graded, task=task, sheet=sheet, dry_run=dry_run
         )
     )
 
@@ -165,9 +170,7 @@ def responses(
     options: Annotated[
         str | None, Option(help="A choice's codes or a scale's labels in order, as in f,j.")
     ] = None,
-    graded: Annotated[
-        tuple[float, float] | None, Option(help="The ends of a scale from option 1 to option 2.")
-    ] = None,
+    graded: Graded = None,
     relabel: Annotated[
         bool, Option("--relabel", help="Correct the levels or scale of answers that are stored.")
     ] = False,

@@ -55,6 +55,8 @@ class Contrast:
         answers = responses.join(rows, on="position", how="inner")
         if self.of_choices:
             answers["value"] = answers["option"].map({1: 1.0, 2: 0.0}).fillna(0.5)
+            if "for_first" in answers:
+                answers["value"] = answers["for_first"].fillna(answers["value"])
         if answers.empty:
             means = (1 + self.rows["human"]) / 2 if self.of_choices else self.rows["human"]
             means = rows.assign(value=means, participant=np.nan, cell=0).dropna(subset="value")
@@ -70,7 +72,8 @@ def has_groups(results: Results) -> bool:
     return {"high", "low"} <= set(results.rows["condition"].str.lower().unique())
 
 
-def contrasts(results: Results) -> Iterator[Contrast]:
+def contrasts(results: Results, split: bool = True) -> Iterator[Contrast]:
+    """With `split`, `SPLIT_EFFECT` is also given in two halves."""
     first = results.rows.index.get_level_values("option") <= 1
     rows, values = (table[first].droplevel("option") for table in (results.rows, results.scores))
     rows = rows.assign(
@@ -79,7 +82,8 @@ def contrasts(results: Results) -> Iterator[Contrast]:
     )
     is_choice = pd.Series(results.rows.index.get_level_values("option")[first] > 0, rows.index)
     if is_choice.any():
-        rows["human"] = rows["human"].mask(is_choice, lean(results.rows["human"].unstack()))
+        human = results.preference.reindex(results.rows.index).fillna(results.rows["human"])
+        rows["human"] = rows["human"].mask(is_choice, lean(human.unstack()))
         for model, scores in results.scores.items():
             values[model] = values[model].mask(is_choice, lean(scores.unstack()))
     keys = stimulus_keys(results.rows)
@@ -101,11 +105,11 @@ def contrasts(results: Results) -> Iterator[Contrast]:
                 whole = whole.where(group["condition"].isin(["high", "low"]))
             if len(whole.rows):
                 yield whole
-            if name == SPLIT_EFFECT and (split := similarity_split(results)):
-                similarity = whole.rows["pair"].map(split["similar"])
+            if split and name == SPLIT_EFFECT and (halves := similarity_split(results)):
+                similarity = whole.rows["pair"].map(halves["similar"])
                 for word, side in (("similar", True), ("dissimilar", False)):
                     half = whole.where(similarity == side)
-                    yield replace(half, name=f"{name} ({word})", split_by=split["space"])
+                    yield replace(half, name=f"{name} ({word})", split_by=halves["space"])
 
 
 def similarity_split(results: Results) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from inductdb.store.analysis import individuals, ratings
 from inductdb.store.analysis.choices import Choices
+from inductdb.store.analysis.comparisons import Comparisons, are_graded
 from inductdb.store.analysis.levels import By, by_level
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
@@ -29,7 +30,9 @@ OTHER_FIGURES = (
 )
 OWN_COLUMNS = [*LEADING, *COUNTS.split(), *OTHER_FIGURES.split()]
 """A column of `--by` that has one of these names is marked as a covariate."""
-KINDS = ("ratings", "responses", "choices")
+KINDS = ("ratings", "responses", "choices", "comparisons")
+OF_VOTES = "n r ci_low ci_high ceiling p_vs_best log_likelihood r_squared".split()
+"""The figures of a choice that a graded comparison takes from its grades, or does without."""
 SCALE_RATIO = 3
 
 
@@ -64,7 +67,9 @@ def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
             raise InputError("Agreement is among several people. Leave --by participant out.")
         for keys, rows, responses in splits(results, by):
             if _are_choices(rows):
-                found += [keys | figures for figures in Choices(rows, responses).people()]
+                graded = are_graded(results, rows)
+                ceiling = Comparisons.of(results, rows, responses).ceiling() if graded else {}
+                found += [keys | figures | ceiling for figures in Choices(rows, responses).people()]
             else:
                 human, responses = ratings.human_means(rows, responses)
                 found.append(keys | {"n": human.count()} | ratings.people(responses))
@@ -81,6 +86,8 @@ def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.D
         if each_person:
             fits = individuals.choice_fits if _are_choices(rows) else individuals.rating_fits
             fitted = fits(rows, scores, responses, own_rows)
+        elif are_graded(results, rows):
+            fitted = _comparisons(results, rows, responses, own_rows)
         elif _are_choices(rows):
             fitted = Choices(rows, responses).fits(scores, own_rows)
         else:
@@ -131,7 +138,8 @@ def _split_rows(results: Results, by: Names) -> Iterator[tuple[Figures, pd.DataF
     answered = rows.index.get_level_values("position").isin(results.responses["position"])
     choice = rows.index.get_level_values("option") > 0
     both = 0 < answered[~choice].sum() < (~choice).sum()
-    kinds = pd.Series(np.select([choice, answered & both], [2, 1], 0), rows.index)
+    graded = rows.index.isin(results.preference.index) if choice.any() else choice
+    kinds = pd.Series(np.select([graded, choice, answered & both], [3, 2, 1], 0), rows.index)
     mixed = kinds.nunique() > 1
     for (*values, kind), group in rows.groupby([*keys, kinds], dropna=False):
         leading = dict(zip(names, values, strict=True))
@@ -159,6 +167,15 @@ def _ratings(
         yield figures | {
             k: v for k, v in ceilings[key].items() if k in ("ceiling", "participant_r")
         }
+
+
+def _comparisons(
+    results: Results, rows: pd.DataFrame, responses: pd.DataFrame, own_rows: bool
+) -> Iterator[Figures]:
+    scores = results.scores.loc[rows.index]
+    graded = Comparisons.of(results, rows, responses).fits(scores, own_rows)
+    for figures, sides in zip(graded, Choices(rows, responses).fits(scores, own_rows), strict=True):
+        yield figures | {key: sides[key] for key in sides if key not in OF_VOTES}
 
 
 def _mixed_scales(results: Results, rows: pd.DataFrame, responses: pd.DataFrame) -> str | None:

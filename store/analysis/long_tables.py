@@ -57,7 +57,7 @@ def _comparable(parts: list[pd.DataFrame], sets: list[Results]) -> list[pd.DataF
     if len(parts) == 1:
         return parts
     first_named: dict[int, str] = {}
-    scales = [{cell.scale for cell in results.cells.values() if cell.scale} for results in sets]
+    scales = [results.rating_scales for results in sets]
     for part, results, own in zip(parts, sets, scales, strict=True):
         name, keys = results.entry.name, part["position"].map(stimulus_keys(results.rows))
         first_named = dict(zip(keys, f"{name} " + part["argument"], strict=True)) | first_named

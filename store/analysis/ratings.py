@@ -59,20 +59,26 @@ def best_of(fit: dict[str, float]) -> str | None:
 
 
 def fits(
-    scores: dict[str, Floats], human: Floats, own_rows: bool
+    scores: dict[str, Floats], human: Floats, own_rows: bool, centred: bool = True
 ) -> Iterator[tuple[Figures, Mask]]:
     """For each model its figures, and the rows that they are computed on."""
     usable = ~np.isnan(np.column_stack(list(scores.values())))
     common, compared = common_rows(usable, list(scores))
-    best = best_of({model: pearson(scores[model][common], human[common]) for model in compared})
+    best = best_of(
+        {model: pearson(scores[model][common], human[common], centred) for model in compared}
+    )
     for (model, values), own in zip(scores.items(), usable.T, strict=True):
         rows = common if model in compared and not own_rows else own
-        figures = {"model": model, "n": int(rows.sum())} | correlation(values[rows], human[rows])
+        figures = {"model": model, "n": int(rows.sum())} | correlation(
+            values[rows], human[rows], centred
+        )
         figures["coverage"] = own.mean()
         if rows.sum() < own.sum():
-            figures["r_own"] = pearson(values[own], human[own])
+            figures["r_own"] = pearson(values[own], human[own], centred)
         if best and model in compared and model != best:
-            figures["p_vs_best"] = williams(scores[best][common], values[common], human[common])
+            figures["p_vs_best"] = williams(
+                scores[best][common], values[common], human[common], centred
+            )
         elif model not in compared and rows.sum() > 2:
             figures.setdefault("note", "on its own rows: it shares too few with the other models")
         yield figures, rows

@@ -13,12 +13,12 @@ from sqlalchemy import any_, func, select
 from inductdb.store.db.bulk import frame, long_frame, read_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ENTRIES, SET_RESPONSES
-from inductdb.store.db.views import NAMED_MODELS, ROW_SCORES, SET_MODELS, STIMULUS_ROWS
+from inductdb.store.db.views import NAMED_MODELS, OPTION_ROWS, ROW_SCORES, SET_MODELS, STIMULUS_ROWS
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.cells import Cell, cells_of, levels_of, scales_of
+from inductdb.store.entities.cells import Cell, Scale, cells_of, levels_of, scales_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
-from inductdb.store.entities.responses import RESPONSE_TYPES
+from inductdb.store.entities.responses import RESPONSE_TYPES, raters
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
@@ -27,6 +27,7 @@ from inductdb.store.progress import log
 
 STORED = "position option id premises conclusion property task effect condition pair human human_n"
 COLUMNS = [*STORED.split(), "n_premises"]
+OPTIMISTIC = "fitted on this set, so the fit is optimistic"
 SCORE_TYPES: dict[str, type] = {"position": np.int32, "option": np.int32, "score": np.float64}
 
 
@@ -48,7 +49,17 @@ class Results:
         )
         rows = long_frame(self.db, query.where(STIMULUS_ROWS.c.entry_id == self.entry.id))
         rows = rows.rename(columns=covariate_names(self.entry, COLUMNS))
-        return rows.set_index(["position", "option"]).sort_index()
+        return _with_graded(rows.set_index(["position", "option"]).sort_index(), self.preference)
+
+    @cached_property
+    def preference(self) -> pd.Series:
+        """For each option of a graded comparison, how far people are for it, from 0 to 1."""
+        query = select(
+            *OPTION_ROWS.c["position", "option"], OPTION_ROWS.c.preference.label("score")
+        )
+        query = query.filter_by(entry_id=self.entry.id).where(OPTION_ROWS.c.preference.is_not(None))
+        found = read_numbers(self.db, SCORE_TYPES, query)
+        return found.set_index(["position", "option"])["score"].sort_index()
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -61,11 +72,10 @@ class Results:
     def scores(self) -> pd.DataFrame:
         """A column for each model. One that has not finished is left out, or if wanted, refused."""
         columns, name = {}, self.entry.pinned_name
-        for label, is_imported in self.models["imported_id"].notna().items():
-            found = self._scores_of(label)
-            if len(found) == len(self.rows) or is_imported:
-                columns[label] = found.reindex(self.rows.index)
-            elif several(self.wanted):  # Which rows it has would depend on other sets.
+        for label in self.models.index:
+            if (found := self.scores_of(label)) is not None:
+                columns[label] = found
+            elif several(self.wanted):
                 raise InputError(
                     f"{label} has not scored all of {name}. Run: inductdb score {name} -m {label}"
                 )
@@ -73,31 +83,49 @@ class Results:
                 log.info("%s has not scored all of %s, and is left out.", label, self.entry.name)
         return pd.DataFrame(columns, self.rows.index)
 
-    def _scores_of(self, label: str) -> pd.Series:
+    def scores_of(self, label: str) -> pd.Series | None:
+        """None unless it has finished, since which rows it has would depend on other sets."""
         score = func.coalesce(ROW_SCORES.c.score, np.nan).label("score")
         query = select(*ROW_SCORES.c["position", "option"], score)
         query = query.filter_by(entry_id=self.entry.id, model=label, model_current=True)
-        return read_numbers(self.db, SCORE_TYPES, query).set_index(["position", "option"])["score"]
+        found = read_numbers(self.db, SCORE_TYPES, query).set_index(["position", "option"])["score"]
+        is_whole = len(found) == len(self.rows) or label.startswith("imported:")
+        return found.reindex(self.rows.index) if is_whole else None
 
     @cached_property
     def responses(self) -> pd.DataFrame:
-        """Those that are not excluded. `value` is on the scale of `human`."""
+        """Those that are not excluded. `value` is on the scale of `human`.
+
+        A graded comparison has `for_first`, from 0 for the second option to 1 for the first.
+        """
         query = select(SET_RESPONSES).filter_by(entry_id=self.entry.id, excluded=False)
         responses = read_numbers(self.db, RESPONSE_TYPES, query)
         responses = responses.sort_values(["position", "participant", "repeat"], ignore_index=True)
-        if len({cell.scale for cell in self.cells.values()} - {None}) > 1:
-            low, high = scales_of(self.cells).loc[responses["cell"]].to_numpy().T
-            rated = responses["position"].isin(
-                self.rows.query("option == 0").index.get_level_values(0)
-            )
-            responses["value"] = responses["value"].mask(
-                rated, 100 * (responses["value"] - low) / (high - low)
-            )
+        if not any(cell.scale for cell in self.cells.values()):
+            return responses
+        chosen = responses["position"].isin(self.rows.query("option > 0").index.get_level_values(0))
+        low, high = scales_of(self.cells).loc[responses["cell"]].to_numpy().T
+        share = (responses["value"] - low) / (high - low)
+        if (graded := chosen & share.notna()).any():
+            compared = responses["position"].isin(responses["position"][graded])
+            responses["for_first"] = (1 - share).fillna(2 - responses["option"]).where(compared)
+        if len(self.rating_scales) > 1:
+            responses["value"] = responses["value"].where(chosen, 100 * share)
         return responses.dropna(subset="value")
 
     @cached_property
     def cells(self) -> dict[int, Cell]:
         return cells_of(self.db, self.entry.name)
+
+    @cached_property
+    def rating_scales(self) -> set[Scale]:
+        """The stated scales, apart from those of graded comparisons."""
+        used = (
+            set(raters(self.db, [self.entry])["cell"])
+            if self.entry.details["choices"]
+            else self.cells
+        )
+        return {scale for id in used if (scale := self.cells[id].scale)}
 
     @cached_property
     def levels(self) -> pd.DataFrame:
@@ -117,10 +145,17 @@ class Results:
         voters = made.groupby("position").size().reindex(position).to_numpy()
         part = copy(self)
         part.responses, part.scores, part.models = responses, self.scores, self.models
-        part.rows = self.rows.assign(
+        first = (
+            responses.get("for_first", pd.Series()).groupby(responses["position"]).mean().dropna()
+        )
+        part.preference = (
+            pd.concat({1: first, 2: 1 - first}, names=["option"]).swaplevel().sort_index()
+        )
+        rows = self.rows.assign(
             human=np.where(option > 0, votes / voters, ratings["mean"]),
             human_n=np.where(option > 0, voters, ratings["size"]),
         )
+        part.rows = _with_graded(rows, part.preference)
         return part
 
     @property
@@ -157,13 +192,29 @@ class Results:
         reads_vectors = model.kind.not_in(["nli", "llm"])
         return self.db.column(query.where(model.model == label, model.current, reads_vectors))
 
+    def fitted_on(self, label: str) -> list[str]:
+        """The names and digests of the sets that one of its models is known to have seen."""
+        if label in self.bundled:
+            return [self.entry.name] if OPTIMISTIC in self.bundled[label]["caveats"] else []
+        return list(self.models["fitted_on"].get(label, []))
+
     def caveats(self, label: str) -> list[str]:
         """What a reader must know about any figure of this model on this set."""
         if label in self.bundled:
             return list(self.bundled[label]["caveats"])
         model, notes = self.models.loc[label], []
-        if self.entry.name in model["fitted_on"] or self.entry.digest in model["fitted_on"]:
-            notes.append("fitted on this set, so the fit is optimistic")
+        if {self.entry.name, self.entry.digest} & set(self.fitted_on(label)):
+            notes.append(OPTIMISTIC)
         if self.entry.details["worded"] and not model["reads_property"]:
             notes.append(BLANK_NOTE)
         return notes
+
+
+def _with_graded(rows: pd.DataFrame, preference: pd.Series) -> pd.DataFrame:
+    """A comparison has human data even if nobody took a side, or if only its mean is known."""
+    if len(preference):
+        lacking = preference.index[rows["human"][preference.index].isna()]
+        rows.loc[lacking, ["human", "human_n"]] = np.column_stack(
+            [preference[lacking], np.zeros(len(lacking))]
+        )
+    return rows

@@ -21,21 +21,35 @@ def varies(values: ArrayLike) -> bool:
     return len(array) > 1 and bool(np.ptp(array) > 1e-12 * np.abs(array).max())
 
 
-def pearson(x: ArrayLike, y: ArrayLike) -> float:
-    return float(np.corrcoef(np.array([x, y], float))[0, 1]) if varies(x) and varies(y) else np.nan
+def pearson(x: ArrayLike, y: ArrayLike, centred: bool = True) -> float:
+    """Unless `centred`, it is taken about 0 and not about the means."""
+    both = np.array([x, y], float)
+    if not centred:
+        both = np.hstack([both, -both])
+    return float(np.corrcoef(both)[0, 1]) if varies(both[0]) and varies(both[1]) else np.nan
 
 
-def correlation(scores: Floats, human: Floats) -> Figures:
+def cosine(a: Floats, b: Floats) -> float:
+    """0 if either is all zeros."""
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    return float(np.clip(np.vdot(a, b) / lengths, -1, 1)) if lengths else 0.0
+
+
+def correlation(scores: Floats, human: Floats, centred: bool = True) -> Figures:
     """Pearson's r and Spearman's rho, with 95% intervals by Fisher's z."""
     if (n := len(scores)) < 3:
         return {"note": "fewer than 3 rows have both a score and human data"}
+    if not centred:
+        return choice_correlation(*(np.column_stack([v, -v]) for v in (scores, human)))
     if not varies(scores):
         return {"note": "the scores are all the same, so they correlate with nothing"}
     if not varies(human):
         return {"note": "the human data are all the same, so they correlate with nothing"}
     r, rho = pearson(scores, human), pearson(_ranks(scores), _ranks(human))
-    low, high = _fisher(r, 1, n - 3)
-    rho_low, rho_high = _fisher(rho, 1 + rho**2 / 2, n - 3)  # Bonett and Wright's wider variance.
+    low, high = fisher_interval(r, 1, n - 3)
+    rho_low, rho_high = fisher_interval(
+        rho, 1 + rho**2 / 2, n - 3
+    )  # Bonett and Wright's wider variance.
     linear = {"r": r, "ci_low": low, "ci_high": high, "p": betainc(n / 2 - 1, 0.5, 1 - r**2)}
     return linear | {"rho": rho, "rho_low": rho_low, "rho_high": rho_high}
 
@@ -45,7 +59,7 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2)[places])
 
 
-def _fisher(r: float, variance: float, free: int) -> tuple[float, float]:
+def fisher_interval(r: float, variance: float, free: int) -> tuple[float, float]:
     if not free:
         return -1, 1
     margin = np.tanh(ndtri(0.975) * np.sqrt(variance / free))
@@ -63,18 +77,19 @@ def choice_correlation(scores: Floats, shares: Floats) -> Figures:
     if np.abs(x).max() <= 1e-12 * np.nanmax(np.abs(scores)) or np.abs(y).max() <= 1e-12:
         return {}
     r = np.clip((x * y).sum() / np.linalg.norm(x) / np.linalg.norm(y), -1, 1)
-    low, high = _fisher(r, 1, len(scores) - 2)  # No mean is estimated.
+    low, high = fisher_interval(r, 1, len(scores) - 2)  # No mean is estimated.
     return {"r": r, "ci_low": low, "ci_high": high}
 
 
-def williams(first: Floats, second: Floats, human: Floats) -> float:
+def williams(first: Floats, second: Floats, human: Floats, centred: bool = True) -> float:
     """The two-sided p that two models correlate equally with the same human data."""
-    a, b, between, n = (
-        pearson(first, human),
-        pearson(second, human),
-        pearson(first, second),
-        len(human),
-    )
+    pairs, n = ((first, human), (second, human), (first, second)), len(human)
+    a, b, between = (pearson(x, y, centred) for x, y in pairs)
+    return williams_p(a, b, between, n)
+
+
+def williams_p(a: float, b: float, between: float, n: int) -> float:
+    """From each model's r with people, and the r `between` the two."""
     if n < 4 or np.isnan(a + b):
         return np.nan
     if abs(a - b) < 1e-9:
@@ -85,12 +100,12 @@ def williams(first: Floats, second: Floats, human: Floats) -> float:
     return float(2 * stdtr(n - 3, -abs(t)))
 
 
-def noise_ceiling(responses: pd.DataFrame) -> Figures:
+def noise_ceiling(responses: pd.DataFrame, centred: bool = True) -> Figures:
     """Split-half reliability with the Spearman-Brown step, over random splits, and its root."""
     rows = responses["position"].factorize()[0]
     if responses["participant"].nunique() < 2 or not varies(responses["value"]):
         return {}
-    order = _by_answers(responses)
+    order = _by_answers(responses if centred else responses.assign(value=responses["value"].abs()))
     people = order.get_indexer(responses["participant"])
     totals = sparse.csr_array((responses["value"], (rows, people)))
     counts = sparse.csr_array((np.ones(len(rows)), (rows, people)))
@@ -103,7 +118,8 @@ def noise_ceiling(responses: pd.DataFrame) -> Figures:
         halves = np.column_stack([first, ~first]).astype(float)
         n = counts @ halves
         both = n.all(axis=1)
-        r = pearson(*((totals @ halves)[both] / n[both]).T) if both.sum() > 2 else np.nan
+        means = (totals @ halves)[both] / n[both]
+        r = pearson(means[:, 0], means[:, 1], centred) if both.sum() > 2 else np.nan
         if not np.isnan(r):
             reliabilities.append(2 * r / (1 + abs(r)))  # The usual step has no floor below 0.
     if not reliabilities:

@@ -11,12 +11,13 @@ from sqlalchemy import Text, cast, func, select
 from inductdb.store.browse.queries import Pieces
 from inductdb.store.db.bulk import frames, long_frame
 from inductdb.store.db.database import Database
+from inductdb.store.db.schema import SET_ROWS
 from inductdb.store.db.views import RESPONSE_HISTORY, ROW_SCORES, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.cells import cells_of, factor_headers, levels_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
-from inductdb.store.entities.sets import find_sets
+from inductdb.store.entities.sets import GRADED, find_sets
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import unknown
 from inductdb.store.formats.writer import write_table
@@ -70,7 +71,12 @@ def _arguments(db: Database, name: str) -> Pieces:
 
     named = covariate_names(entry, ["group", "rating", "raters", "effect", "pair"])
     if entry.details["choices"]:
-        yield _side_by_side(spread(long_frame(db, ordered))).rename(columns=named)
+        choices = _side_by_side(spread(long_frame(db, ordered))).rename(columns=named)
+        if GRADED[0] in choices:
+            stored = select(*SET_ROWS.c["position", "rating"]).filter_by(entry_id=entry.id)
+            means = long_frame(db, stored).set_index("position")["rating"]
+            choices["rating"] = choices["rating"].fillna(means)
+        yield choices
     else:
         for piece in frames(db, ordered):
             yield spread(piece).drop(columns=["position", "option"]).rename(columns=named)

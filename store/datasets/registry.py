@@ -20,6 +20,7 @@ DATASETS = {
         isc_ci.ISC_CI,
         bhatia.BHATIA,
         han.HAN,
+        han.HAN_PAIRS,
         classics.OSHERSON,
         classics.ROSCH,
         production_norms.CSLB,

@@ -20,6 +20,7 @@ SET_VERSIONS = _view("set_versions", "id name answered")
 SET_MODELS = _view(
     "set_models", "entry_id model fingerprint current imported_id reads_property fitted_on"
 )
+OPTION_ROWS = _view("option_rows", "entry_id position option preference")
 STIMULUS_ROWS = _view("stimulus_rows", ROW)
 ROW_SCORES = _view("row_scores", f"{ROW} model model_current fingerprint score reason note")
 STUDY_SESSIONS = _view(

@@ -28,6 +28,8 @@ from inductdb.store.language.arguments import Arguments, Placed
 from inductdb.store.language.names import several
 
 MARK_COLUMN, MARK = "inductdb_stimuli", "s[0-9a-f]{16}"
+GRADED = ["graded low", "graded high"]
+"""The covariates that give the scale of a choice's mean rating, from option 1 to option 2."""
 
 
 @dataclass

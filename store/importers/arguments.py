@@ -1,12 +1,15 @@
 """Stimulus sets: a row for each argument, or for each choice between arguments."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from inductdb.store import limits
 from inductdb.store.db.database import Database
-from inductdb.store.entities.sets import Stimuli, add_set
+from inductdb.store.entities.cells import Scale
+from inductdb.store.entities.sets import GRADED, Stimuli, add_set
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
 from inductdb.store.formats.numbers import UNANSWERED, is_unanswered
@@ -33,6 +36,7 @@ def import_arguments(
     name: str,
     *,
     rating: str | None = None,
+    graded: Scale | None = None,
     task: str = "induction",
     sheet: str | None = None,
     dry_run: bool = False,
@@ -40,11 +44,12 @@ def import_arguments(
     """Store a stimulus set under `name`, with a row for each argument or choice.
 
     `source` is a path or a DataFrame, with the columns `premises` and `conclusion`. `rating` names
-    its column of mean human ratings. `task`, induction or similarity, holds for rows that do not
-    say. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
+    its column of mean human ratings. For choices between two, `graded` gives the ends of that
+    column's scale, from option 1 to option 2. `task`, induction or similarity, holds for rows that
+    do not say. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
     """
     return store_arguments(
-        db, read_table(source, ARGUMENT_HEADER, sheet), name, rating, task, dry_run
+        db, read_table(source, ARGUMENT_HEADER, sheet), name, rating, task, dry_run, graded
     )
 
 
@@ -55,15 +60,20 @@ def store_arguments(
     rating: str | None = None,
     task: str = "induction",
     dry_run: bool = False,
+    graded: Scale | None = None,
 ) -> Summary:
     arguments, positions = read_argument_columns(table, task)
     rows, used = _row_facts(table, rating)
     unanswered = is_unanswered(rows["rating"].to_numpy()) if "rating" in rows else np.zeros(0, bool)
     if unanswered.any():
         rows.loc[unanswered, "rating"] = np.nan
+    offered = np.bincount(positions, minlength=len(table))
     if votes := set(table.matching(r"votes\d+")):
-        rows["votes"] = _votes(table, votes, np.bincount(positions, minlength=len(table)))
+        rows["votes"] = _votes(table, votes, offered)
     covariates = _covariates(table, used | votes | argument_columns(table))
+    compared = (offered == 2) & rows.get("rating", pd.Series(np.nan, rows.index)).notna()
+    if graded:
+        covariates = covariates.reindex(rows.index).assign(**_scale(table, rows, compared, graded))
 
     stimuli = Stimuli(rows, arguments, positions, covariates)
     summary = add_set(db, name, stimuli, table.provenance, dry_run)
@@ -71,6 +81,8 @@ def store_arguments(
     like_a_gap = np.flatnonzero(pd.Index(arguments.names).isin(["na", "nan", "null"]))
     if np.isin(arguments.premises[:, 1:], like_a_gap).any():
         summary.notes.append("NA, nan and null are taken as names. For no premise, empty the cell.")
+    if compared.any() and GRADED[0] not in covariates:
+        summary.notes.append("A choice's rating is not used unless --graded gives its scale.")
     if not covariates.empty:
         summary.notes.append(f"Kept as covariates: {', '.join(covariates.columns)}.")
     return summary
@@ -124,6 +136,19 @@ def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[s
         "{" + ",".join(map(str, np.nan_to_num(row))) + "}" if has_votes else None
         for row, has_votes in zip(known, voted, strict=True)
     ]
+
+
+def _scale(table: Table, rows: pd.DataFrame, compared: pd.Series, ends: Scale) -> dict[str, Any]:
+    """The covariates that make some rows' ratings graded comparisons."""
+    if not (ends[0] < ends[1] and np.isfinite(ends).all()):
+        raise InputError("Give --graded its low end first, and then a higher end.")
+    if not compared.any():
+        raise InputError(f"{table.source} has no choice between two with a rating for --graded.")
+    if (outside := compared & ~rows["rating"].between(*ends)).any():
+        rating = rows["rating"][outside].iloc[0]
+        raise InputError(f"The rating {rating:g} is outside --graded {ends[0]:g} {ends[1]:g}.")
+    scale = pd.DataFrame(dict(zip(GRADED, ends, strict=True)), rows.index, dtype=float)
+    return dict(scale.where(compared).convert_dtypes().items())
 
 
 def _covariates(table: Table, used: set[int]) -> pd.DataFrame:

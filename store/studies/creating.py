@@ -29,7 +29,15 @@ from inductdb.store.progress import progress
 from inductdb.store.studies.dealing import deal
 from inductdb.store.studies.design import ADJUSTABLE, Design, Wording, keys_of
 from inductdb.store.studies.running import owned_study
-from inductdb.store.studies.shown import ENDS, Row, check_size, english_of, instructions, rows_of
+from inductdb.store.studies.shown import (
+    ENDS,
+    Row,
+    check_graded,
+    check_size,
+    english_of,
+    instructions,
+    rows_of,
+)
 
 
 @progress("Creating the study")
@@ -77,10 +85,13 @@ def _store(db: Database, design: Design) -> Entry:
     except NotFoundError as error:
         raise NotFoundError(f"`sets` is not usable. {error}") from None
     check_size(sets)
-    placed = [(entry, row) for entry in sets for row in rows_of(arguments_of(db, entry))]
+    placed = [
+        (entry, row) for entry in sets for row in rows_of(arguments_of(db, entry), design.graded)
+    ]
     rows = [row for _, row in placed]
     for entry in sets:
-        _check_set(db, entry, design, any(row.kind in ENDS for e, row in placed if e is entry))
+        _check_set(db, entry, design, any(len(row.options) == 1 for e, row in placed if e is entry))
+    check_graded(rows, "`graded`")
     _check_wording(design, rows)
 
     pairs = [f"{e.id} {row.position if design.whole_pairs else row.pair}" for e, row in placed]
@@ -160,7 +171,7 @@ def _check_wording(design: Design, rows: list[Row]) -> None:
             if idle := [kind for kind in given if not among or kind not in ("all", *among)]:
                 key = f"{key}.{idle[0]}".removesuffix(".all")
                 raise InputError(f"The sets have no row that `{prefix}{key}` is for.")
-        if wording.argument and not {"rating", "choice"} & set(kinds):
+        if wording.argument and not {"rating", "choice", "comparison"} & set(kinds):
             raise InputError(f"The sets have no row that `{prefix}argument` is for.")
         if wording.blank and all(row.options[0].property for row in rows):
             raise InputError(f"`{prefix}property` is for rows without one, and all have their own.")
@@ -185,7 +196,7 @@ def _rows(db: Database, design: Design, placed: list[tuple[Entry, Row]]) -> pd.D
             "study": design.name,
             "entry_id": entry.id,
             "position": row.position,
-            "options": 0 if row.kind in ENDS else len(row.options),
+            "options": 0 if len(row.options) == 1 else len(row.options),
             "shown": json.dumps(
                 [row.shown(english, one) | {"block": blocks.index(entry.id)} for one in wordings]
             ),

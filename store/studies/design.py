@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import parse_qs, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
@@ -14,8 +14,10 @@ from inductdb.store.errors import InputError, near_matches
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import fold
 
-Kind = Literal["rating", "choice", "similarity", "similarity_choice"]
-KINDS: tuple[Kind, ...] = ("rating", "choice", "similarity", "similarity_choice")
+Kind = Literal[
+    "rating", "choice", "comparison", "similarity", "similarity_choice", "similarity_comparison"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 OWN_FACTORS = ("study", "arm", "optionorder", "participant")
 ADJUSTABLE = ("participants", "timeout_minutes", "completion_code", "redirect")
 """They change nothing that an answer depends on."""
@@ -69,6 +71,7 @@ class Design(Wording):
     title: Line = "Study"
     consent: Text | None = None
     scale: list[Number] = Field(default=[0, 100], min_length=2, max_length=2)
+    graded: list[Number] | None = Field(default=None, min_length=2, max_length=2)
     trials: int | None = Field(default=None, ge=1, le=limits.TRIALS)
     whole_pairs: bool = False
     checks: int = Field(default=2, ge=0, le=100)
@@ -105,8 +108,9 @@ class Design(Wording):
         return design
 
     def _check(self) -> None:
-        if self.scale[0] >= self.scale[1]:
-            raise InputError("`scale` needs its low end first, and then a higher end.")
+        for key, ends in (("scale", self.scale), ("graded", self.graded)):
+            if ends and ends[0] >= ends[1]:
+                raise InputError(f"`{key}` needs its low end first, and then a higher end.")
         if len({name.partition("@")[0] for name in self.sets}) < len(self.sets):
             raise InputError("`sets` names a set twice.")
         if self.redirect and not re.fullmatch(r"https?://[\w.:-]+([/?#]\S*)?", self.redirect):

@@ -11,6 +11,7 @@ from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.sets import MARK_COLUMN, arguments_of, stimuli_mark
 from inductdb.store.errors import InputError, listing
+from inductdb.store.formats.numbers import SHORT_SCALE
 from inductdb.store.formats.writer import replacing
 from inductdb.store.progress import progress
 from inductdb.store.studies import shown
@@ -32,13 +33,15 @@ def export_experiment(
     save_to: str | None = None,
     completion_code: str | None = None,
     space: str | None = None,
+    graded: tuple[int, int] | None = None,
 ) -> int:
     """Write the set `name` to `out`: a page (.html) or a Qualtrics file (.txt).
 
     `instructions` replace the first screen's text, and `space` gives the plurals. On the page each
     participant sees at most `trials` stimuli and `checks` attention checks, by default 2. It posts
     its data to the address `save_to`, or else has the participant save a file, and then shows any
-    `completion_code`. A Qualtrics file can hold none of those four. Returns the number of stimuli.
+    `completion_code`. A Qualtrics file can hold none of those four. `graded` gives the ends of a
+    scale on which to compare two options, in place of a choice. Returns the number of stimuli.
     """
     if (suffix := Path(out).suffix.lower()) not in (".html", ".txt"):
         raise InputError(f"End {str(out)!r} in .html for a page, or in .txt for Qualtrics.")
@@ -52,7 +55,12 @@ def export_experiment(
     entry = catalogue.find(db, "set", name)
     shown.check_size([entry])
     placed, english = arguments_of(db, entry), shown.english_of(db, space)
-    rows = shown.rows_of(placed)
+    if graded and graded[0] >= graded[1]:
+        raise InputError("Give --graded its low end first, and then a higher end.")
+    if graded and suffix == ".txt" and (graded[0] != 1 or graded[1] > SHORT_SCALE):
+        raise InputError(f"In Qualtrics, --graded runs from 1 to at most {SHORT_SCALE}.")
+    rows = shown.rows_of(placed, graded)
+    shown.check_graded(rows, "--graded")
     study: dict[str, Any] = {
         "name": entry.name,
         "mark": {MARK_COLUMN: stimuli_mark(placed)},

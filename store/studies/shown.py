@@ -1,6 +1,7 @@
 """A set's rows as participants read them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,10 +35,14 @@ QUESTIONS: dict[Kind, str] = {
     "similarity": "How alike are they?",
     "choice": "Which argument is the strongest?",
     "similarity_choice": "Which statement is the most apt?",
+    "comparison": "Which argument is stronger, and by how much?",
+    "similarity_comparison": "Which statement is more apt, and by how much?",
 }
 ENDS = {
     "rating": ["Very unlikely", "Very likely"],
     "similarity": ["Not at all alike", "Very alike"],
+    "comparison": ["A is much stronger", "B is much stronger"],
+    "similarity_comparison": ["A is much more apt", "B is much more apt"],
 }
 
 
@@ -50,22 +55,26 @@ class Row:
     """The same for rows that pair up."""
     group: str
     """The same for rows of one effect and condition."""
+    graded: Sequence[int] | None = None
+    """The scale on which two options are compared, if they are."""
 
     @property
     def kind(self) -> Kind:
+        if self.graded and len(self.options) == 2:
+            return "similarity_comparison" if self.options[0].similarity else "comparison"
         if self.options[0].similarity:
             return "similarity_choice" if len(self.options) > 1 else "similarity"
         return "choice" if len(self.options) > 1 else "rating"
 
     def shown(self, english: sentences.Wording, wording: Wording) -> dict[str, Any]:
-        """What the page needs of it. A choice has no `ends`."""
+        """What the page needs of it. A choice has no `ends`, and a comparison its own `scale`."""
         question = wording.question.get(self.kind) or wording.question.get("all")
         ends = wording.ends.get(self.kind) or wording.ends.get("all")
         return {
             "options": [_text(option, english, wording) for option in self.options],
             "question": question or QUESTIONS[self.kind],
             "ends": ends or ENDS[self.kind] if self.kind in ENDS else [],
-        }
+        } | ({"scale": self.graded} if self.kind.endswith("comparison") else {})
 
 
 def english_of(db: Database, space: str | None) -> sentences.Wording:
@@ -81,15 +90,20 @@ def check_size(sets: list[Entry]) -> None:
         raise InputError(f"An experiment can have at most {limits.DESIGNED_ROWS:,} stimuli.")
 
 
-def rows_of(placed: Placed) -> list[Row]:
+def rows_of(placed: Placed, graded: Sequence[int] | None = None) -> list[Row]:
     rows: dict[int, Row] = {}
     for place, argument in zip(placed.places.itertuples(), placed.arguments, strict=True):
         alone = pd.isna(place.pair)
         pair = f"row {place.position}" if alone else f"pair {place.effect} {place.pair}"
         group = f"{place.effect} {place.condition}".lower()
-        row = Row(int(place.position), place.id, [], pair, group)
+        row = Row(int(place.position), place.id, [], pair, group, graded)
         rows.setdefault(row.position, row).options.append(argument)
     return list(rows.values())
+
+
+def check_graded(rows: list[Row], option: str) -> None:
+    if rows[0].graded and not any(len(row.options) == 2 for row in rows):
+        raise InputError(f"{option} is for choices between two, and there is none.")
 
 
 def instructions(rows: list[Row], wording: Wording) -> str:
@@ -102,7 +116,7 @@ def _text(argument: Argument, english: sentences.Wording, wording: Wording) -> s
     if argument.similarity or not wording.argument:
         return english.argument(argument)
     claims = {
-        "{premises}": english.claim(argument.premises, argument.property),
+        "{premises}": english.given(argument),
         "{conclusion}": english.claim([argument.conclusion], argument.property),
     }
 

@@ -11,9 +11,10 @@ import pandas as pd
 
 from inductdb.store.arrays import Floats, Indices
 from inductdb.store.entities.responses import NO_TRIAL
+from inductdb.store.entities.sets import MARK_COLUMN
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import UNANSWERED
-from inductdb.store.formats.table import Table
+from inductdb.store.formats.table import Table, header_key
 from inductdb.store.importers.answers import columns, values
 from inductdb.store.importers.answers.jspsych import is_jspsych
 from inductdb.store.importers.answers.layout import PARTICIPANTS, VALUES, Layout
@@ -108,14 +109,16 @@ class ResponseFile:
             np.zeros(len(offered)),
             self._times(cells, times),
         )
-        rated, graded = offered == 0, (offered == 2) & (layout.graded is not None)
-        ends = np.full((2, len(offered)), np.nan)
+        rated, ends = offered == 0, np.full((2, len(offered)), np.nan)
         if rated.any():
             value[rated], ends[:, rated] = self._ratings(cells.where(rated))
-        if layout.graded and graded.any():
-            low, high = (np.full(graded.sum(), end, float) for end in layout.graded)
-            value[graded] = values.ratings(cells.where(graded), low, high, layout)
-            middle = sum(layout.graded) / 2
+        if (two := offered == 2).any():
+            ends[:, two] = self._graded_scales(cells.where(two))
+        if (graded := two & ~np.isnan(ends[0])).any():
+            value[graded] = values.ratings(
+                cells.where(graded), ends[0, graded], ends[1, graded], layout
+            )
+            middle = ends.mean(axis=0)
             option[graded] = np.select([value < middle, value > middle], [1, 2])[graded]
         if (chosen := ~rated & ~graded).any():
             value[chosen] = values.choices(cells.where(chosen), offered[chosen], layout)
@@ -132,13 +135,25 @@ class ResponseFile:
         ends = np.full((len(cells.rows), 2), in_words or layout.scale or np.nan, float).T
         if in_words and layout.options:
             return values.labelled_ratings(cells, layout.options, in_words), ends
-        stated = self.table.matching("scalelow") + self.table.matching("scalehigh")
-        if len(stated) == 2 and not layout.scale:  # As `export responses` writes them.
-            both = self.table.block(stated)
-            self.table.refuse(both[:, 0] >= both[:, 1], stated[1], "{} is not above scale_low")
-            ends = np.where(np.isnan(both.sum(axis=1)), np.nan, both.T)[:, cells.rows]
-            self.used |= set(stated)
+        if not layout.scale:
+            ends = self._stated_scales(cells)
         return values.ratings(cells, ends[0], ends[1], layout), ends
+
+    def _graded_scales(self, cells: Cells) -> Floats:
+        """In another's file, a scale beside a choice may be only that of its ratings."""
+        if not self.layout.graded and {"option", header_key(MARK_COLUMN)} & {*self.table.keys}:
+            return self._stated_scales(cells)
+        return np.full((len(cells.rows), 2), self.layout.graded or np.nan, float).T
+
+    def _stated_scales(self, cells: Cells) -> Floats:
+        """The two ends for each cell, as `export responses` writes them, or else NaN."""
+        stated = self.table.matching("scalelow") + self.table.matching("scalehigh")
+        if len(stated) != 2:
+            return np.full((2, len(cells.rows)), np.nan)
+        both = self.table.block(stated)
+        self.table.refuse(both[:, 0] >= both[:, 1], stated[1], "{} is not above scale_low")
+        self.used |= set(stated)
+        return np.where(np.isnan(both.sum(axis=1)), np.nan, both.T)[:, cells.rows]
 
     def _times(self, cells: Cells, times: dict[int, tuple[int, float]]) -> Floats:
         rt = np.full(len(cells.rows), np.nan)

@@ -24,6 +24,7 @@ function asFile(answers) {
   const excluded = given.some(({ number, value }) => number < 0 && !value) || undefined;
   const rows = given.filter(({ number }) => number >= 0).map(({ number, value, rt, trial, option_order }) => ({
     participant, id: study.rows[number].id, value, rt, trial,
+    scale_low: study.rows[number].scale?.[0], scale_high: study.rows[number].scale?.[1],
     option_order: option_order || undefined, excluded, inductdb_started: started, ...study.mark,
   }));
   return JSON.stringify(rows);

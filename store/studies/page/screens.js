@@ -31,12 +31,12 @@ function read(title, text, button) {
 }
 
 // Resolves with the value and the reaction time.
-function ask(trial, title, scale) {
-  const field = trial.order ? options(trial) : rating(trial, scale);
+function ask(trial, title) {
+  const field = !trial.order ? rating(trial) : trial.ends.length ? comparison(trial) : options(trial);
   const hint = element("p", { className: "hint", role: "alert" });
   const question = element("fieldset", {}, element("legend", {}, trial.question), ...field.parts);
   const form = element("form", {}, question, hint, element("button", {}, "Continue"));
-  show(title, ...(trial.order ? [] : trial.options), form);
+  show(title, ...field.above, form);
   const shownAt = performance.now();
   return new Promise((resolve) => {
     form.oninput = () => (hint.textContent = "");
@@ -55,18 +55,27 @@ function radio(value, ariaLabel = null) {
 
 function options({ options, order }) {
   const label = (n) => element("label", { className: "option" }, radio(n + 1), options[n]);
-  return { parts: order.map(label), value: (form) => form.elements.answer.value };
+  return { above: [], parts: order.map(label), value: (form) => form.elements.answer.value };
 }
 
-function rating({ question, ends }, [low, high]) {
+// The value runs from option 1 to option 2, whichever is shown as A.
+function comparison(trial) {
+  const { options, order, scale: [low, high] } = trial;
+  const { parts, value } = rating(trial);
+  const turned = (shown) => (shown === "" || order[0] === 0 ? shown : low + high - shown);
+  const above = order.map((option, place) => `${"AB"[place]}. ${options[option]}`);
+  return { above, parts, value: (form) => turned(value(form)) };
+}
+
+function rating({ options: above, question, ends, scale: [low, high] }) {
   const labels = element("div", { className: "ends" }, ...ends.map((end) => element("span", {}, end)));
   if (high - low >= MOST_BUTTONS) {
-    return slider(`${question} From ${low}, ${ends[0]}, to ${high}, ${ends[1]}`, low, high, labels);
+    return { above, ...slider(`${question} From ${low}, ${ends[0]}, to ${high}, ${ends[1]}`, low, high, labels) };
   }
   const spoken = { [low]: `${low}, ${ends[0]}`, [high]: `${high}, ${ends[1]}` };
   const points = element("div", { className: "points" });
   for (let n = low; n <= high; n++) points.append(element("label", {}, radio(n, spoken[n]), `${n}`));
-  return { parts: [points, labels], value: (form) => form.elements.answer.value };
+  return { above, parts: [points, labels], value: (form) => form.elements.answer.value };
 }
 
 // It has no handle and no value until it is touched.

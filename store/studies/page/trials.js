@@ -16,8 +16,9 @@ function shuffled(list, random) {
 }
 
 // It has the form of the trial that follows it.
-function attentionCheck(number, { ends }, [low, high], random) {
-  const check = { number, question: "This one checks that you are reading.", ends };
+function attentionCheck(number, { ends, scale }, random) {
+  const check = { number, question: "This one checks that you are reading.", ends, scale };
+  const [low, high] = scale;
   if (ends.length) {
     const slide = high - low >= MOST_BUTTONS;
     const text = slide ? "Move the slider all the way to the left." : `Choose ${low}.`;
@@ -33,12 +34,12 @@ function timeline({ rows, checks, scale }, random) {
   const trials = shuffled(rows, random)
     .sort((a, b) => a.block - b.block)
     .map((row, trial) => {
-      const order = row.ends.length ? null : shuffled([...row.options.keys()], random);
-      return { ...row, trial, order };
+      const order = row.options.length > 1 ? shuffled([...row.options.keys()], random) : null;
+      return { scale, ...row, trial, order };
     });
   for (let n = checks; n > 0; n--) {
     const place = Math.floor((n * rows.length) / (checks + 1));
-    trials.splice(place, 0, attentionCheck(-n, trials[place], scale, random));
+    trials.splice(place, 0, attentionCheck(-n, trials[place], random));
   }
   return trials;
 }
@@ -53,7 +54,7 @@ async function runTrials(deal, random, answers) {
   for (const [place, trial] of trials.entries()) {
     const { number, order, passes } = trial;
     if (answers.has(number)) continue;
-    const asked = ask(trial, `Question ${place + 1} of ${trials.length}`, deal.scale);
+    const asked = ask(trial, `Question ${place + 1} of ${trials.length}`);
     const given = await Promise.race([asked, answers.until(() => answers.has(number))]);
     if (!given) continue;
     const value = passes ? Number(passes(given.value)) : given.value;
