@@ -15,7 +15,9 @@ from hypothesis import HealthCheck, settings
 
 from inductdb import store
 from inductdb.store.datasets.starter import import_starter
-from inductdb.workers.modelling.specs import kinds
+from inductdb.store.entities.inputs import IN_MEMORY
+from inductdb.workers.modelling.notebook import DEFINED
+from inductdb.workers.modelling.plugins import installed
 
 from .browsing import chromium
 from .helpers import SHARED
@@ -164,9 +166,17 @@ def plugin(plugin_folder, monkeypatch):
     """Installs the package in `tests/plugin`, for this process and those that it starts."""
     monkeypatch.syspath_prepend(plugin_folder)
     monkeypatch.setenv("PYTHONPATH", str(plugin_folder))
-    kinds.cache_clear()
+    installed.cache_clear()
     yield
-    kinds.cache_clear()
+    installed.cache_clear()
+
+
+@pytest.fixture
+def notebook():
+    """Forgets the models that a test defines."""
+    yield
+    DEFINED.clear()
+    IN_MEMORY.clear()
 
 
 @pytest.fixture

@@ -21,6 +21,8 @@ SPECS = {
     "scm": ("scm", "alpha=0.2"),
     "contrast": ("contrast", "beta=0"),
     "context": ("context", "gamma=0.5"),
+    "bayes": ("bayes:sampling=strong", "noise=0.2"),
+    "cues": ("cues", "membership=0.1"),
     "focus": ("focus", "order=0"),
     "fitted": ("fitted:fit=blend", "direction=both"),
     "isc-ci": ("isc-ci", "network=other"),
@@ -35,6 +37,7 @@ ARGUMENTS = [
     Argument(("trout", "drum") * 20, "axe"),
     Argument.parse("unheard of -> crow"),
     Argument.parse("mouse -> bat", similarity=True),
+    Argument.parse("robin, not bat -> crow"),
 ]
 
 
@@ -74,6 +77,8 @@ def test_a_score_is_the_same_alone_and_in_any_batch_and_is_finite_or_has_a_reaso
     )
     assert list(mixed.reasons) == [alone[row].reasons[0] for row in order]
     assert (np.isfinite(mixed.values) == pd.isna(mixed.reasons)).all()
+    negated, positive = alone[-1], alone[0]
+    assert "negative premise" in str(negated.reasons[0]) or negated.values[0] != positive.values[0]
     assert len({score.values[0] for score in alone if not score.reasons[0]}) >= 3
 
 
@@ -115,7 +120,7 @@ def test_the_fingerprint_changes_when_and_only_when_a_score_could(lab, kind):
     )
     assert same_after(lambda: store.import_aliases(lab, alias, "starter")) == pinned
     assert same_after(lambda: store.import_norms(lab, norms, "starter", scale=2)) == (
-        kind not in ("contrast", "context", "focus")
+        kind not in ("contrast", "context", "cues", "focus")
     )
     if kind != "isc-ci":  # It refuses other vectors than it was trained on.
         assert (

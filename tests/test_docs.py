@@ -63,8 +63,9 @@ def run_tutorial(root, db, cli, file):
     for _, query in blocks(root / "docs/sql.md", "sql"):
         assert len(store.sql(db, query))
     for page in ("docs/sql.md", "docs/python.md"):
-        for _, code in blocks(root / page, "python"):
-            exec(code, {})
+        for name, code in blocks(root / page, "python"):
+            if not name:  # `test_notebook.py` runs the other.
+                exec(code, {})
 
 
 def test_the_tutorial_and_then_the_recipes_run(db, cli, file):

@@ -5,10 +5,11 @@ from scipy import stats
 
 from inductdb import store, workers
 from inductdb.store.analysis.cross_validation import within_study
-from inductdb.store.analysis.folds import folds_of
 from inductdb.store.analysis.results import Results
+from inductdb.store.analysis.splitting import folds_of
 from inductdb.store.entities.sets import find_sets
-from inductdb.store.entities.spaces.kinds import open_space
+from inductdb.workers.modelling.blends import spelling_of
+from inductdb.workers.modelling.specs import build
 
 from .helpers import arguments, scores
 
@@ -61,7 +62,7 @@ def test_fit_never_tests_on_arguments_that_it_was_fitted_on(starter, simulated, 
     assert table["left_out"][0] == "each fifth" and table["r"].min() > 0.99
 
     results = [Results(starter, entry) for entry in find_sets(starter, sets)]
-    data = folds_of(results, (), open_space(starter).vocabulary().get)
+    data = folds_of(results, (), spelling_of([build(starter, "overlap")]))
     rows = np.arange(len(data.keys)) % 300
 
     def cheat(seen):

@@ -19,6 +19,7 @@ from inductdb.store.datasets.registry import DATASETS
 from inductdb.store.entities import catalogue
 from inductdb.store.errors import InputError
 from inductdb.store.reports.papers import agrees_as_published
+from inductdb.workers.models.cues import STUDIES
 from inductdb.workers.operations import paper_models
 
 from .helpers import count, local_server, save, tiny_classifier
@@ -215,6 +216,20 @@ def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path
         r"<td>contrast:space=leuven,alpha=1,beta=0</td>(<td[^>]*></td>)*<td[^>]*>(.*?)<", page
     )
     assert contrast[2] == "30"
+    check_the_leader(db)
+
+
+def check_the_leader(db):
+    """It shares the test above, whose completion takes long to train."""
+    store.import_dataset(db, ["han2024", "han2024-pairs", "osherson1990"])
+    models = [f"{kind}:space=public-completion" for kind in ("overlap", "cues")]
+    table = workers.leaderboard(db, models, sets=STUDIES).query("rank == 1").set_index("study")
+    assert table["model"].iloc[0] == models[1]
+    assert table["note"][1:].str.startswith("fitted without this study").all()
+    assert table["r"]["han2024-pairs"] > 0.6
+    assert table["r"].filter(like="isc-ci-ratings").mean() > 0.7
+    assert table["r"].filter(like="bhatia2023-ratings").mean() > 0.677
+    assert (table["effects_shown"]["all"], table["effects_tested"]["all"]) == (7, 7)
 
 
 def test_without_torch_reproduce_says_what_is_missing(public, monkeypatch):
@@ -252,22 +267,16 @@ def test_a_download_is_checked_against_its_hash(db, tmp_path, monkeypatch):
     assert db.rows("SELECT item, typicality FROM categories") == [("robin", 7)]
 
 
-def test_on_pairs_that_it_was_not_chosen_on_focus_fails_and_judge_does_not_offer_it(public, shared):
-    trials = pd.read_csv(shared / "data/han2024-pairs/clean_human_ratings.csv")
-    trials = trials.query("not (is_control or is_osherson or is_removed_participant)")
-    keys = [f"arg{n}_{part}" for n in (1, 2) for part in ("premises", "conclusion")]
-    pairs = trials.groupby([*keys, "is_arg2_stronger"], as_index=False)["human_rating"].mean()
-    table = pairs[keys].replace(r"[\[\]']", "", regex=True)
-    store.import_arguments(public, table.rename(columns=lambda c: f"argument{c[3:]}"), "pairs")
-    workers.score(public, "pairs", kinds := ["scm", "overlap", "focus", "context"])
-    turn, found = 2 * pairs["is_arg2_stronger"] - 1, []  # The stronger by theory comes first.
-    for kind in kinds:
-        rows = store.table(public, "predictions", "pairs", models=[kind])
-        score = rows.pivot(index="position", columns="option", values="score")
-        found.append((turn * (score[2] - score[1])).corr(turn * (pairs["human_rating"] - 2.5)))
-    assert (score[2] - score[1]).count() == 657
-    assert found == approx([0.40, 0.21, 0.01, -0.09], abs=0.006)
-    assert list(workers.judge(public, "robin -> crow")["model"]) == ["overlap:space=leuven"]
+def test_the_pairs_give_the_published_figures_and_judge_leads_with_the_best(public):
+    workers.score(public, "han2024-pairs", kinds := ["scm", "overlap", "focus", "context"])
+    table = store.evaluate(public, "han2024-pairs", models=kinds)
+    assert list(table["n"]) == 4 * [657]
+    assert list(table["r"]) == approx([0.40, 0.21, 0.01, -0.09], abs=0.006)
+    assert table["agreement"][0] == approx(0.77, abs=0.006)
+    assert store.agreement(public, "han2024-pairs")["ceiling"][0] == approx(0.85, abs=0.006)
+    assert evaluated(public, "han2024-pairs", "cues")["r"].item() > table["r"].max()
+    assert set(factors(public, "cues")["verdict"]) == {"shown"}
+    assert list(workers.judge(public, "robin -> crow")["model"]) == ["cues:space=leuven"]
 
 
 def test_generated_stimuli_read_as_sense(public, tmp_path):

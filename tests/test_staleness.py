@@ -35,7 +35,10 @@ def test_a_first_embedding_renews_the_scores_that_did_without_one(starter, file)
     workers.score(starter, "s", "overlap")
     blank, _ = scores(starter, "s")
     workers.import_embedding(starter, file("fly 1 0\nlegs 1 1\n", "glove.txt"), "glove")
-    expected = [blank, workers.judge(starter, "cow -> cat", property="fly")["score"].item()]
+    expected = [
+        blank,
+        workers.judge(starter, "cow -> cat", "overlap", property="fly")["score"].item(),
+    ]
     assert scores(starter, "s") == approx(expected)
     workers.score(starter, "starter", "overlap")
     assert scores(starter, "s") == approx(expected)

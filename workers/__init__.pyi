@@ -3,6 +3,7 @@ from .execution.worker import Worker as Worker
 from .modelling.model import Argument as Argument
 from .modelling.model import Arguments as Arguments
 from .modelling.model import Model as Model
+from .modelling.notebook import add_model as add_model
 from .modelling.scores import Scores as Scores
 from .modelling.specs import list_kinds as list_kinds
 from .modelling.vector_model import Block as Block
@@ -15,6 +16,7 @@ from .operations.import_embedding import import_embedding as import_embedding
 from .operations.import_vectors import import_vectors as import_vectors
 from .operations.join import join as join
 from .operations.judge import judge as judge
+from .operations.leaderboard import leaderboard as leaderboard
 from .operations.report import property_sections as property_sections
 from .operations.report import report as report
 from .operations.reproduce import reproduce as reproduce

@@ -1,7 +1,7 @@
 """Data sets for cross-validation, and how well a vector of scores fits each."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,19 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr
 
-from inductdb.store.analysis.choices import agreement_with
-from inductdb.store.analysis.contrasts import has_groups
-from inductdb.store.analysis.evaluation import Names, splits
-from inductdb.store.analysis.individuals import own_ratings, own_votes
-from inductdb.store.analysis.ratings import human_means
-from inductdb.store.analysis.results import Results
-from inductdb.store.analysis.statistics import Figures, correlation, pearson, unpaired, varies
+from inductdb.store.analysis.choices import ROUNDING, agreement_with
+from inductdb.store.analysis.statistics import (
+    Figures,
+    correlation,
+    cosine,
+    pearson,
+    unpaired,
+    varies,
+)
 from inductdb.store.arrays import Floats, Indices
-from inductdb.store.entities.participants import shown
-from inductdb.store.entities.sets import arguments_of
-from inductdb.store.errors import InputError
 from inductdb.store.language.arguments import Arguments
-from inductdb.store.language.names import several
 
 PARTS = 5
 SOFTNESS, CLEAR_T = 0.1, 2.0
@@ -37,6 +35,9 @@ class Fold(ABC):
     human: Floats
     participant: str | None = None
     """If it is one person's, `human` has their ratings, or their count for each option."""
+    ceiling: Callable[[], Figures] = dict
+    """Gives the noise `ceiling`, if the data have one."""
+    of_similarity: bool = False
 
     def where(self, keep: np.ndarray) -> Self:
         """The rows all of whose arguments are kept."""
@@ -51,6 +52,17 @@ class Fold(ABC):
     def figures(self, scores: Floats) -> Figures:
         """What is reported."""
 
+    def deviations(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The model's and people's, a row a stimulus, such that r is the cosine between the two.
+
+        A stimulus without a score has 0, as if the model expected nothing special of it.
+        """
+        model, people = self._compared(scores[self.arguments]), self._compared(self.human)
+        return np.nan_to_num(model), people
+
+    def _compared(self, values: Floats) -> Floats:
+        return _from_mean(values) if values.shape[1] == 1 else _from_each_mean(values)
+
     def evidence(self, scores: Floats) -> float:
         """The log-likelihood of the scores, up to a constant, taking `fit` as a correlation."""
         unexplained = 1 - max(0, self.fit(scores)) ** 2
@@ -63,6 +75,16 @@ class Fold(ABC):
         return np.ravel((values - level) / (values.std() if varies(values.ravel()) else np.inf))
 
 
+def _from_mean(values: Floats) -> Floats:
+    known = values[~np.isnan(values)]
+    return values - known.mean() if varies(known) else 0 * values
+
+
+def _from_each_mean(values: Floats) -> Floats:
+    leads = values - values.mean(axis=1, keepdims=True)
+    return np.where(np.abs(leads) <= ROUNDING * np.abs(values), 0, leads)
+
+
 class Ratings(Fold):
     def fit(self, scores: Floats) -> float:
         return float(np.nan_to_num(pearson(scores[self.arguments[:, 0]], self.human[:, 0])))
@@ -72,9 +94,15 @@ class Ratings(Fold):
         return {key: figures.get(key) for key in ("r", "ci_low", "ci_high")}
 
 
+@dataclass(frozen=True)
 class Preferences(Fold):
+    by_correlation: bool = False
+    """Whether `fit` is r, which is what a leaderboard measures."""
+
     def fit(self, scores: Floats) -> float:
         """Agreement made smooth, with each choice weighted by how clear people were."""
+        if self.by_correlation:
+            return cosine(*self.deviations(scores))
         values = scores[self.arguments]
         people = self.human - self.human.mean(axis=1, keepdims=True)
         model = (values - values.mean(axis=1, keepdims=True)) / (SOFTNESS * values.std() or 1)
@@ -83,6 +111,28 @@ class Preferences(Fold):
     def figures(self, scores: Floats) -> Figures:
         model, people = pd.DataFrame(scores[self.arguments]), pd.DataFrame(self.human)
         return {"agreement": agreement_with(model, people).mean()}
+
+
+@dataclass(frozen=True)
+class Graded(Fold):
+    """Graded comparisons. `human` has how far people are for each option."""
+
+    centred: bool = True
+
+    def fit(self, scores: Floats) -> float:
+        return float(np.nan_to_num(pearson(*self._leads(scores), self.centred)))
+
+    def figures(self, scores: Floats) -> Figures:
+        figures = correlation(*self._leads(scores), self.centred)
+        return {key: figures.get(key) for key in ("r", "ci_low", "ci_high")}
+
+    def _compared(self, values: Floats) -> Floats:
+        leads = _from_each_mean(values)[:, :1]
+        return _from_mean(leads) if self.centred else leads
+
+    def _leads(self, scores: Floats) -> tuple[Floats, Floats]:
+        values = scores[self.arguments]
+        return values[:, 0] - values[:, 1], self.human[:, 0] - self.human[:, 1]
 
 
 class Groups(Ratings):
@@ -118,59 +168,3 @@ class Folds:
         """Which of `PARTS` each row is held out in. It goes by content, not by order."""
         stimuli = self.keys[fold.arguments].sum(axis=1)
         return np.asarray(np.unique(stimuli, return_inverse=True)[1] % PARTS)
-
-
-def folds_of(
-    sets: Sequence[Results], by: Names, canonical: Callable[[str], str], each_person: bool = False
-) -> Folds:
-    """Split sets into data sets `by` some columns. `canonical` gives a name's one spelling."""
-    for name in several(by):
-        if not any(results.has_column(name) for results in sets):
-            raise InputError(f"None of the sets has a factor or column {name!r}. Check --by.")
-    folds: list[Fold] = []
-    parts, choices, start = [], [], 0
-    for results in sets:
-        placed = arguments_of(results.db, results.entry)
-        parts.append(placed.arguments)
-        choices.append(np.where(placed.places["option"] > 0, start + placed.places["position"], -1))
-        places = pd.Series(start + np.arange(len(results.rows)), results.rows.index)
-        unrated = results.rows["human"].isna().all() and has_groups(results)
-        folds += _effects(results, places) if unrated else _rated(results, places, by, each_person)
-        start += len(places)
-    arguments = Arguments.joined(parts)
-    return Folds(folds, arguments, np.concatenate(choices), _keys(arguments, canonical))
-
-
-def _keys(arguments: Arguments, canonical: Callable[[str], str]) -> Indices:
-    names = np.array([canonical(name) for name in arguments.names], object)
-    hashes = np.append(pd.util.hash_array(names), np.uint64(0))  # The last is for no premise.
-    parts = {"premises": hashes[arguments.premises].sum(axis=1), "to": hashes[arguments.conclusion]}
-    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(parts), index=False)).view(np.intp)
-
-
-def _rated(results: Results, places: pd.Series, by: Names, each_person: bool) -> Iterator[Fold]:
-    for keys, rows, responses in splits(results, [n for n in several(by) if results.has_column(n)]):
-        name, *group = map(str, keys.values())
-        choices = bool(rows.index[0][1])
-        values = rows["human"] if choices else human_means(rows, responses)[0]
-        human, arguments = values.dropna().unstack(), places[rows.index].unstack()
-        for width, part in human.groupby(human.count(axis=1)):
-            indices = arguments.loc[part.index].iloc[:, :width].to_numpy(int)
-            kind = Preferences if choices else Ratings
-            whole = kind(name, ", ".join(group), indices, part.to_numpy()[:, :width])
-            if not each_person:
-                yield whole
-                continue
-            for who, own, answers in (
-                own_votes(part, responses) if choices else own_ratings(rows, responses)
-            ):
-                answers = answers.reshape(len(own), -1)[:, :width]
-                yield replace(whole, arguments=indices[own], human=answers, participant=shown(who))
-
-
-def _effects(results: Results, places: pd.Series) -> Iterator[Fold]:
-    rows = results.rows.query("option == 0")
-    high = rows["condition"].str.lower().map({"high": 1.0, "low": 0.0}).dropna()
-    for effect, group in high.groupby(rows["effect"].fillna("")):
-        indices = places[group.index].to_numpy()[:, None]
-        yield Groups(results.entry.name, effect, indices, group.to_numpy()[:, None])

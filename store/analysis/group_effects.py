@@ -1,6 +1,7 @@
 """Whether people, and each model, put an effect's high group above its low group."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -71,6 +72,20 @@ def effect_table(results: Results, by: str | None = None) -> pd.DataFrame:
         if (known := answers.dropna(subset="level"))["level"].nunique() > 1:
             found.append({"effect": contrast.name, "model": PEOPLE} | _comparison(known))
     return _table(results, found, name)
+
+
+def model_verdicts(results: Results, scores: pd.DataFrame) -> pd.DataFrame:
+    """The tests of `effect_table`, for these scores alone, on the high and low inductions."""
+    if scores.empty or not has_groups(results) or (results.rows["task"] == "similarity").all():
+        return pd.DataFrame()
+    other = copy(results)
+    other.scores, published = scores, "citation" in results.entry.details
+    found = [
+        {"effect": contrast.name, "model": model} | over_arguments(contrast, values, [], published)
+        for contrast in contrasts(other, split=False)
+        for model, values in contrast.values.items()
+    ]
+    return _table(results, found, None)[["stimulus_set", "effect", "model", "verdict"]]
 
 
 def _check(results: Results) -> None:

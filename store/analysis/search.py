@@ -61,6 +61,11 @@ class Search:
             free[first] = False
         return self.defaults.copy(), free
 
+    def optimum(self, folds: Sequence[Fold]) -> Floats:
+        """The point with the best mean fit, however little better than others it is."""
+        free = self.free(folds)
+        return self._optimum(folds, free) if free.any() else self.defaults.copy()
+
     def free(self, folds: Sequence[Fold]) -> Mask:
         """Which parameters enough data of this kind could determine."""
         free = np.ones(len(self.defaults), bool)

@@ -6,7 +6,7 @@ its own machine has before it reads any score.
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -23,10 +23,13 @@ from inductdb.store.entities.servers import local_server
 from inductdb.store.settings import settings
 
 Inputs = dict[str, str]
-"""From `file PATH` or `code PLUG-IN PATH` to a digest, and from `server NAME` to a server.
+"""`file PATH`, `code PLUG-IN PATH` and `memory MODEL` have a digest, and `server NAME` a server.
 
 A label from format 0001 has no digests, but a time for `untouched-folder` or `untouched-plug-in`.
 """
+
+IN_MEMORY: dict[str, Callable[[], str]] = {}
+"""For each model that this process has defined, what gives the digest of its code now."""
 
 CHECKPOINT_FILES = (".json", ".safetensors", ".txt", ".model", ".jinja")
 REMEMBERED_BYTES, SETTLED_SECONDS = 2**20, 2
@@ -96,6 +99,8 @@ def _has_changed(db: Database, name: str, then: str) -> bool:
         return _touched(_plug_in_files(where), float(then))
     if kind == "server":
         return local_server(db, where) not in (None, then)
+    if kind == "memory":
+        return where in IN_MEMORY and IN_MEMORY[where]() != then
     if kind == "file":
         return path_digest(Path(where)) not in (None, then)
     plug_in, relative = where.split(" ", 1)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from psycopg.types.json import Jsonb
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import LABELS, MODELS, SET_LABELS
+from inductdb.store.db.schema import LABELS, MODELS, PREDICTIONS, SET_LABELS
 from inductdb.store.db.views import NAMED_MODELS
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.inputs import Inputs
@@ -57,9 +57,15 @@ def register(db: Database, model: ModelRecord, sets: Sequence[Entry]) -> int:
         reads = {"sources": model.sources, "pinned": model.pinned, "lacking": model.lacking}
         label_id = db.value(insert(LABELS).values(meaning | reads).returning(LABELS.c.id))
     asked = [{"entry_id": s.id, "label_id": label_id, "defaults": model.defaults} for s in sets]
-    db.execute(insert(SET_LABELS).values(asked).on_conflict_do_nothing())
+    if asked:
+        db.execute(insert(SET_LABELS).values(asked).on_conflict_do_nothing())
     return model_id
 
 
 def stored_fingerprint(db: Database, model_id: int) -> str:
     return str(db.value(select(MODELS.c.fingerprint).filter_by(id=model_id)))
+
+
+def may_score(db: Database) -> bool:
+    """A reader's login cannot."""
+    return bool(db.value(select(func.has_table_privilege(PREDICTIONS.fullname, "INSERT"))))

@@ -30,7 +30,7 @@ def short(label: object, width: int = 44) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}\u2026"
 
 
-def _colour(model: str) -> str:
+def colour(model: str) -> str:
     return IMPORTED if model.startswith("imported:") else OWN
 
 
@@ -52,7 +52,7 @@ def bars(table: pd.DataFrame, panel_by: str, value: str, label: str) -> Figure:
     panels = _panels([name for name, _ in groups], 1 + 0.21 * len(models), sharey=True, sharex=True)
     for panel, (_, group) in zip(panels, groups, strict=True):
         rows, places = group.set_index("model").reindex(models), np.arange(len(models))
-        panel.barh(places, rows[value].astype(float), color=list(map(_colour, models)))
+        panel.barh(places, rows[value].astype(float), color=list(map(colour, models)))
         if value == "r":
             panel.hlines(places, rows["ci_low"], rows["ci_high"], color="black", linewidth=1)
             panel.axvline(0, color="black", linewidth=0.6)
@@ -71,7 +71,7 @@ def scatters(human: pd.Series, scores: pd.DataFrame) -> Figure:
         points = pd.DataFrame({"x": values, "y": human}).dropna()
         points = points.sample(min(len(points), MOST_POINTS), random_state=0)
         panel.scatter(
-            *points.T.values, s=9, alpha=0.5, lw=0, color=_colour(str(model)), rasterized=True
+            *points.T.values, s=9, alpha=0.5, lw=0, color=colour(str(model)), rasterized=True
         )
         panel.set(xlabel="score", ylabel="people" * panel.get_subplotspec().is_first_col())
     figure: Figure = panel.figure

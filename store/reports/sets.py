@@ -195,8 +195,8 @@ def provenance(db: Database, sets: Sequence[Results]) -> Section:
     text = (
         "Feature overlap is from Bhatia (2023), Psychological Review. SCM is from Osherson, Smith, "
         "Wilkie, Lopez and Shafir (1990), contrast from Tversky (1977), projection from Sloman "
-        "(1993), and ISC-CI from Giallanza, Rogers and Cohen. The formulas of hybrid, context and "
-        "focus are InductDB's."
+        "(1993), bayes from Kemp and Tenenbaum (2009), and ISC-CI from Giallanza, Rogers and "
+        "Cohen. The formulas of cues, hybrid, context and focus are InductDB's."
     )
     return Section(
         "Sources",

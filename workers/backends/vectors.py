@@ -58,6 +58,12 @@ METHODS = {
 }
 
 
+def is_slow(space: Space) -> bool:
+    """Whether computing its vectors is work for a GPU."""
+    parts = (is_slow(part.space) for part in space.parts)
+    return space.any_word and (METHODS[space.kind].needs.gpu or any(parts))
+
+
 def embed_words(encoder: Path, words: list[str]) -> Matrix:
     """Words as a completion reads them."""
     return unit_rows(load_encoder(encoder)([PHRASE.format(word) for word in words]))

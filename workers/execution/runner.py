@@ -26,6 +26,7 @@ from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.vectors import METHODS
 from inductdb.workers.modelling.model import Model
+from inductdb.workers.modelling.notebook import OwnCodeError
 from inductdb.workers.modelling.specs import build
 from inductdb.workers.training.completion import CompletionRecipe
 from inductdb.workers.training.isc_ci import IscCiRecipe
@@ -42,6 +43,7 @@ class Runner:
         self.lease_seconds = settings().lease_seconds
         # Batches that were planned together share a model, and so whatever it has loaded.
         self._model = lru_cache(maxsize=4)(self._build)
+        self._last_error: Exception | None = None
 
     def run_job(self, job: int) -> None:
         """Work through a job, and wait for the batches of it that others hold."""
@@ -59,10 +61,12 @@ class Runner:
                     time.sleep(0.1)
                 look()
         if status["state"] == "failed":
+            if isinstance(self._last_error, OwnCodeError):
+                raise self._last_error
             raise InductDBError(
                 f"{status['error']}\n{status['failed_batches']} of the batches of job {job} "
                 f"failed. The others are stored, and `inductdb jobs retry {job}` tries again."
-            )
+            ) from self._last_error
         if status["state"] != "done":
             raise InductDBError(f"Job {job} was {status['state']}.")
 
@@ -112,6 +116,7 @@ class Runner:
             with suppress(*DATABASE_DOWN):
                 lease.fail(str(error), for_good=False)
         except Exception as error:
+            self._last_error = error if last_try else None
             expected = isinstance(error, InductDBError)
             if not last_try:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
@@ -158,7 +163,7 @@ class Runner:
         model = self._model(batch.spec, batch.model_id, batch.created_at)
         if batch.work == "choices":
             targets, options = choices_within(self.db, batch.targets)
-            scores = model.choose(options, np.asarray(targets.get_level_values(0)))
+            scores = model.predict_choices(options, np.asarray(targets.get_level_values(0)))
         else:
             targets, arguments = arguments_within(self.db, batch.targets)
             scores = model.predict(arguments)

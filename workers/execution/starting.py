@@ -3,14 +3,23 @@
 from inductdb.store.db.database import Database
 from inductdb.store.entities import servers
 from inductdb.store.entities.spaces.space import Space
+from inductdb.store.errors import InputError
 from inductdb.store.jobs.plans import Plan
 from inductdb.workers.backends.machine import Machine, require_torch
 from inductdb.workers.execution.planning import plan_inputs
 from inductdb.workers.execution.runner import Runner
+from inductdb.workers.modelling.notebook import DEFINED
+from inductdb.workers.modelling.specs import offer
 
 
 def submit(plan: Plan, description: str, queue: bool) -> int | None:
     """Work that is to run here is refused before it is stored, if this machine cannot do it."""
+    for name in DEFINED if queue else []:
+        if offer(name) in plan.requirements():
+            raise InputError(
+                f"{name} is defined in this process, and code is never sent to workers. Score it "
+                "here, or install it as a plug-in on their machines."
+            )
     for need in [] if queue else plan.requirements():
         if need == "torch":
             require_torch()

@@ -19,7 +19,8 @@ from inductdb.store.settings import settings
 from inductdb.workers.backends.machine import Machine, has_torch
 from inductdb.workers.execution.broker import TASK, make_app, ring
 from inductdb.workers.execution.runner import Runner
-from inductdb.workers.modelling.specs import kinds
+from inductdb.workers.modelling.plugins import installed
+from inductdb.workers.modelling.specs import offer
 
 SWEEP_SECONDS = 1.0
 
@@ -91,7 +92,7 @@ class Worker:
     def offers(self) -> list[str]:
         endpoints = settings().endpoints
         return [
-            *(f"the model {kind}" for kind in kinds()),
+            *map(offer, installed()),
             *(["torch"] if has_torch() else []),
             *(servers.offer(name, servers.introduce(self.db, name)) for name in endpoints),
         ]

@@ -10,6 +10,7 @@ from inductdb.store.analysis.search import Parameter
 from inductdb.store.arrays import Floats, Indices
 from inductdb.store.language.arguments import Arguments
 from inductdb.workers.modelling.specs import Built, parse, unparse
+from inductdb.workers.modelling.vector_model import VectorModel
 
 DECIMALS = 3
 
@@ -22,6 +23,8 @@ class Blend:
     typed_specs: list[str]
     arguments: Arguments
     choice: Indices
+    afresh: bool = False
+    """Whether to do without the defaults of models that were shipped fitted."""
 
     def __post_init__(self) -> None:
         self.free = [
@@ -43,7 +46,9 @@ class Blend:
         for limit in type(model).model_fields[name].metadata:
             low = max(low, getattr(limit, "ge", low), getattr(limit, "gt", low - 1) + 0.01)
             high = min(high, getattr(limit, "le", high), getattr(limit, "lt", high + 1) - 0.01)
-        return Parameter(getattr(model, name), low, high)
+        # A default that was itself fitted would let in the data that are being left out.
+        is_fitted = self.afresh and model.training() and np.isfinite(low)
+        return Parameter(low if is_fitted else getattr(model, name), low, high)
 
     def _values(self, point: Floats, part: int) -> dict[str, float]:
         values = zip(self.free, point.tolist(), strict=False)
@@ -53,9 +58,26 @@ class Blend:
         model = self.parts[part].model.changed(**values)
         return model.predict_rows(self.arguments, self.choice).values
 
+    def _column(self, point: Floats, part: int) -> Floats:
+        values, model = self._values(point, part), self.parts[part].model
+        if not (model.linear and values) or model.compares():
+            return self._predict(part, **values)
+        # A straight line is known from one point, and one more for each parameter.
+        spans = {
+            name: p.span
+            for (n, name), p in zip(self.free, self.parameters, strict=False)
+            if n == part
+        }
+        corner = {name: low for name, (low, _) in spans.items()}
+        column = base = self._predict(part, **corner)
+        for name, (low, high) in spans.items():
+            slope = (self._predict(part, **corner | {name: high}) - base) / (high - low)
+            column = column + (values[name] - low) * slope
+        return column
+
     def _columns(self, point: Floats) -> Floats:
         parts = range(len(self.parts))
-        return np.array([self._predict(n, **self._values(point, n)) for n in parts])
+        return np.array([self._column(point, n) for n in parts])
 
     def _shares(self, point: Floats) -> Floats:
         taken = np.append(point[len(self.free) :], 1)
@@ -82,6 +104,10 @@ class Blend:
             for n, (kind, given) in enumerate(exact)
         ]
 
+    def free_names(self) -> list[list[str]]:
+        """For each model, the parameters that are fitted."""
+        return [[name for n, name in self.free if n == part] for part in range(len(self.parts))]
+
     def described(self, point: Floats) -> dict[str, float]:
         """The point by name. A NaN among the weights leaves them all unknown."""
         many = len(self.parts) > 1
@@ -93,3 +119,9 @@ class Blend:
         shares = self._shares(point)
         weights = enumerate(shares / shares.sum(), 1) if many else ()
         return values | {f"weight {n}": round(weight, DECIMALS) for n, weight in weights}
+
+
+def spelling_of(parts: list[Built]) -> Callable[[str], str]:
+    """Gives a name as the first model's space has it."""
+    lexicon = next((p.model.lexicon for p in parts if isinstance(p.model, VectorModel)), None)
+    return lambda name: (lexicon and lexicon.vocabulary.get(name)) or name

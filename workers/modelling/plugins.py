@@ -1,12 +1,19 @@
-"""The source files of a plug-in, which are part of its models' fingerprints."""
+"""Plug-ins, and their source files, which are part of their models' fingerprints."""
 
 import ast
 import sys
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from inductdb.store.entities.inputs import Inputs, path_digest
+
+
+@cache
+def installed() -> dict[str, EntryPoint]:
+    """Every kind of model that is built in, or that a package adds."""
+    return {point.name: point for point in entry_points(group="inductdb.models")}
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,14 @@ def source_files(model: type) -> set[SourceFile]:
         return set()
     path = Path(file).absolute()
     root = path.parents[model.__module__.count(".") + (path.stem == "__init__")]
-    installed = _installed_with(top, path)
+    packaged = _installed_with(top, path)
     found: list[Path] = []
     waiting, seen = [top], {"inductdb"}
     while waiting:
         if (name := waiting.pop()) in seen:
             continue
         seen.add(name)
-        if installed and name not in installed:
+        if packaged and name not in packaged:
             continue
         for source in (*root.glob(f"{name}.py"), *root.glob(f"{name}/**/*.py")):
             found.append(source)
@@ -57,7 +64,7 @@ def source_files(model: type) -> set[SourceFile]:
 
 def _installed_with(top: str, path: Path) -> set[str]:
     """The top-level names of the distribution that installed a file. None if it is editable."""
-    for point in entry_points(group="inductdb.models"):
+    for point in installed().values():
         if point.dist and point.module.partition(".")[0] == top:
             files = point.dist.files or []
             if path in (Path(str(file.locate())).absolute() for file in files):

@@ -1,9 +1,7 @@
 """From a spec, such as `scm:space=leuven,alpha=0.3`, to a model with its label and fingerprint."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from typing import Any, get_args
 
 import pandas as pd
@@ -17,10 +15,11 @@ from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.space import Space
 from inductdb.store.errors import InductDBError, InputError, unknown
 from inductdb.store.jobs.routing import Needs
-from inductdb.store.language.names import several
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.modelling.fingerprints import fingerprint
 from inductdb.workers.modelling.model import STORED, Model
+from inductdb.workers.modelling.notebook import DEFINED, Defined, Models, specs_of
+from inductdb.workers.modelling.plugins import installed
 
 BY_NAME = {"fit": "fitted", "network": "isc-ci"}
 """What was trained or fitted under a name can be asked for by that name alone."""
@@ -36,13 +35,17 @@ class Built:
     @property
     def needs(self) -> Needs:
         own = self.model.needs()
-        return Needs((f"the model {self.record.kind}", *own.requires), own.gpu)
+        return Needs((offer(self.record.kind), *own.requires), own.gpu)
 
 
-@cache
-def kinds() -> dict[str, EntryPoint]:
-    """Every installed model, built in or not."""
-    return {point.name: point for point in entry_points(group="inductdb.models")}
+def kinds() -> dict[str, EntryPoint | Defined]:
+    """Every model that is installed, or that this process has added."""
+    return installed() | DEFINED
+
+
+def offer(kind: str) -> str:
+    """What a worker that has this kind of model says of itself."""
+    return f"the model {kind}"
 
 
 def list_kinds() -> pd.DataFrame:
@@ -86,15 +89,15 @@ def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
             "Restart Python, or the worker."
         )
     given = model_class.complete(db, typed)
-    model = _construct(db, kind, given)
+    model = _construct(db, kind, model_class, given)
     model._db, model._machine = db, machine or Machine()
     record = _record(kind, model, typed, given)
     return Built(model, record, short_label(db, record.label))
 
 
-def build_all(db: Database, specs: str | Iterable[str], machine: Machine) -> list[Built]:
+def build_all(db: Database, specs: Models, machine: Machine) -> list[Built]:
     """The models that some specs mean, each once."""
-    models = (build(db, spec, machine) for spec in several(specs))
+    models = (build(db, spec, machine) for spec in specs_of(specs))
     return list({built.label: built for built in models}.values())
 
 
@@ -161,8 +164,7 @@ def _stored_type(model: type[Model], field: str) -> Any:
     return next((t for t in types if issubclass(t, STORED)), None)
 
 
-def _construct(db: Database, kind: str, given: dict[str, str]) -> Model:
-    model: type[Model] = kinds()[kind].load()
+def _construct(db: Database, kind: str, model: type[Model], given: dict[str, str]) -> Model:
     for key in given.keys() - model.model_fields.keys():
         raise unknown(f"parameter of {kind}", key, model.model_fields)
     values: dict[str, Any] = dict(given)

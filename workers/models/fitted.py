@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from itertools import batched
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from inductdb.store.arrays import Floats, Indices
+from inductdb.store.entities import catalogue
 from inductdb.store.entities.assets import Fit
 from inductdb.store.entities.inputs import Inputs
 from inductdb.store.entities.spaces.space import Space
@@ -15,19 +17,27 @@ from inductdb.store.errors import InputError
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.names import several
-from inductdb.workers.modelling.model import Model
+from inductdb.workers.modelling.model import Model, Training
 from inductdb.workers.modelling.scores import Scores
-from inductdb.workers.modelling.specs import Built, build
+from inductdb.workers.modelling.specs import Built, build, kinds, parse, unparse
 
 
 class Fitted(Model):
     """A model at its fitted parameters, or a weighted sum of such models' z-scores."""
+
+    takes_negatives: ClassVar[bool] = True  # Each part has its own say.
 
     fit: Fit
 
     @cached_property
     def parts(self) -> list[tuple[Built, float]]:
         entry = self.fit.entry
+        for spec, _ in entry.details["parts"]:
+            if (kind := parse(spec)[0]) not in kinds():
+                raise InputError(
+                    f"The fit {entry.name} is of the model {kind}, which is not here. Install its "
+                    "plug-in, or use the fit in the notebook that defines it."
+                )
         parts = [(build(self._db, spec, self._machine), w) for spec, w in entry.details["parts"]]
         # Format 0001 let what a fit reads be removed, and its name be used again.
         if any(source > entry.id for part, _ in parts for source in part.record.sources):
@@ -75,6 +85,26 @@ class Fitted(Model):
     def fitted_on(self) -> list[str]:
         earlier = (name for part, _ in self.parts for name in part.record.fitted_on)
         return sorted({*self.fit.entry.details["fitted on"], *earlier})
+
+    def training(self) -> Training:
+        """Format 0001 did not record which numbers were free, so there all count as free."""
+        details, specs = self.fit.entry.details, []
+        for n, (part, _) in enumerate(self.parts):
+            kind, given = parse(details["parts"][n][0])
+            numbers = {k: f"{v:g}" for k, v in part.model.parameters().items() if type(v) is float}
+            free = details["free"][n] if "free" in details else numbers
+            specs.append(
+                unparse(kind, {k: v for k, v in (numbers | given).items() if k not in free})
+            )
+        sets = []
+        for name, digest in batched(details["fitted on"], 2, strict=True):
+            seen = (v for v in catalogue.versions(self._db, "set", name) if v.digest == digest)
+            sets.append(next((version.pinned_name for version in seen), name))
+        return Training(sets, details.get("by", []), details.get("level", {}), specs)
+
+    def chosen_on(self) -> list[str]:
+        models = [part.model for part, _ in self.parts]
+        return [name for model in models for name in (*model.chosen_on(), *model.fitted_on())]
 
     def sources(self) -> list[int]:
         return [source for part, _ in self.parts for source in part.record.sources]

@@ -21,13 +21,13 @@ from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError
 from inductdb.store.language.arguments import Arguments
-from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
 from inductdb.store.stimuli.generation import chosen_categories
 from inductdb.store.stimuli.materials import Materials
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.starting import ensure_vectors
 from inductdb.workers.modelling.grouping import chunks, distinct_rows
+from inductdb.workers.modelling.notebook import Models
 from inductdb.workers.modelling.specs import Built, build_all
 from inductdb.workers.operations.score import score
 
@@ -38,7 +38,7 @@ MORE_ROWS, CLEAR_GAIN = 4, 0.05
 @progress("Designing")
 def design(
     db: Database,
-    models: Sequence[str],
+    models: Models,
     name: str,
     *,
     n: int = 60,
@@ -92,7 +92,7 @@ def design(
     }
     stimuli = _stimuli(materials, items[chosen], category[chosen])
     log.info("%s", add_set(db, name, stimuli, {"recipe": recipe}))
-    score(db, name, several(models))
+    score(db, name, models)
     table = _power(values, chosen, noise, pairs, random)
 
     def ceiling(rows: int) -> float:

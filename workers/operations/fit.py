@@ -15,23 +15,23 @@ from inductdb.store.analysis.cross_validation import (
     within_study,
 )
 from inductdb.store.analysis.evaluation import notes_last
-from inductdb.store.analysis.folds import Fold, Folds, folds_of
+from inductdb.store.analysis.folds import Fold, Folds
 from inductdb.store.analysis.levels import By, by_level
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.search import Search
+from inductdb.store.analysis.splitting import folds_of
 from inductdb.store.arrays import Floats
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.covariates import set_apart
 from inductdb.store.entities.sets import find_sets
 from inductdb.store.errors import InputError, listing
-from inductdb.store.language.names import several
 from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.starting import ensure_vectors
-from inductdb.workers.modelling.blends import DECIMALS, Blend
+from inductdb.workers.modelling.blends import DECIMALS, Blend, spelling_of
+from inductdb.workers.modelling.notebook import Models, specs_of
 from inductdb.workers.modelling.specs import Built, build, kinds
-from inductdb.workers.modelling.vector_model import VectorModel
 from inductdb.workers.operations.fit_people import fit_each_person
 
 
@@ -41,12 +41,13 @@ class Whole(NamedTuple):
     blend: Blend
     point: Floats
     values: dict[str, float]
+    level: dict[str, str]
 
 
 def fit(
     db: Database,
     sets: str | Sequence[str],
-    models: str | Sequence[str],
+    models: Models,
     name: str | None = None,
     *,
     by: str | Sequence[str] = (),
@@ -67,7 +68,7 @@ def fit(
     stored. A row is for a person and model, with each parameter's interval, and whether it is
     their `best` model.
     """
-    machine, specs = Machine(), several(models)
+    machine, specs = Machine(), specs_of(models)
     everything = [Results(db, entry) for entry in find_sets(db, sets)]
     meant = [By.of(results, by) for results in everything]
     each_person = any(names.participant for names in meant)
@@ -80,15 +81,9 @@ def fit(
     if len(set(names)) < len(names):
         raise InputError(f"Two levels would be stored under one name, among {listing(names)}.")
     parts = [build(db, spec, machine) for spec in specs]
-    lexicons = [part.model.lexicon for part in parts if isinstance(part.model, VectorModel)]
-
-    def canonical(name: str) -> str:
-        """A name as the first model's space has it."""
-        return (lexicons[0].vocabulary.get(name) if lexicons else None) or name
-
     tables, fits = [], []
     for level, results in levels:
-        data = folds_of(results, meant[0].columns, canonical, each_person)
+        data = folds_of(results, meant[0].columns, spelling_of(parts), each_person)
         for part in parts:
             ensure_vectors(
                 db, part.model.vectors_needed(partial(list, data.arguments.names)), machine
@@ -96,12 +91,14 @@ def fit(
         if each_person:
             table = fit_each_person(parts, specs, data)
         else:
-            table, fitted = _cross_validated(Blend(parts, specs, data.arguments, data.choice), data)
+            table, fitted = _cross_validated(
+                Blend(parts, specs, data.arguments, data.choice), data, level
+            )
             fits.append(fitted)
         for factor, value in reversed(level.items()):
             table.insert(1, set_apart(factor, list(table), mark="factor"), value)
         tables.append(table)
-    _store(db, dict(zip(names, fits, strict=False)), parts, everything)
+    _store(db, dict(zip(names, fits, strict=False)), parts, everything, meant[0].columns)
     return notes_last(pd.concat(tables, ignore_index=True))
 
 
@@ -125,15 +122,20 @@ def _name(name: str, level: dict[str, str]) -> str:
     return name
 
 
-def _cross_validated(blend: Blend, data: Folds) -> tuple[pd.DataFrame, Whole]:
+def _cross_validated(
+    blend: Blend, data: Folds, level: dict[str, str]
+) -> tuple[pd.DataFrame, Whole]:
     """The table, and the fit to all of the data."""
     if not blend.parameters:
-        raise InputError("There is nothing to fit. Leave a number out of the spec, or add a model.")
+        raise InputError(
+            "There is nothing to fit. Leave a number out of the spec, or add a model. "
+            "In a model of your own, only a float is fitted: write 2.0 for 2."
+        )
     if not (folds := large_enough([fold.where(blend.usable) for fold in data.folds])):
         raise InputError(f"No data set has {FEWEST_ROWS} rows that all the models can score.")
     search, figures, found = Search(blend.scores, blend.parameters), [], []
     with progress("Fitting", len(folds) + 1) as advance:
-        whole = Whole(blend, *_best(search, blend, folds))
+        whole = Whole(blend, *_best(search, blend, folds), level)
         advance(1)
         for fold in folds:
             if others := apart_from(data, folds, fold.arguments):
@@ -152,14 +154,18 @@ def _cross_validated(blend: Blend, data: Folds) -> tuple[pd.DataFrame, Whole]:
     return table, whole
 
 
-def _store(db: Database, fits: dict[str, Whole], parts: list[Built], sets: list[Results]) -> None:
+def _store(
+    db: Database, fits: dict[str, Whole], parts: list[Built], sets: list[Results], by: list[str]
+) -> None:
     sources = [source for part in parts for source in part.record.sources]
     fitted_on = [mark for results in sets for mark in (results.entry.name, results.entry.digest)]
     with db.transaction():
-        for name, (blend, point, values) in fits.items():
+        for name, (blend, point, values, level) in fits.items():
             weights, offset = blend.weights(point)
             specs = list(zip(blend.specs(point), weights.tolist(), strict=True))
             details = {"parts": specs, "offset": offset, "fitted on": fitted_on}
+            known_level = {k: v if pd.notna(v) else None for k, v in level.items()}
+            details |= {"free": blend.free_names(), "by": by, "level": known_level}
             digest = catalogue.digest_of(details)
             entry, _ = catalogue.add(db, "fit", name, digest, details, sources=sources)
             known = ", ".join(f"{key}={v:g}" for key, v in values.items() if not np.isnan(v))

@@ -1,6 +1,6 @@
 """One typed argument, scored at once and not stored."""
 
-from collections.abc import Sequence
+from itertools import chain, repeat
 
 import pandas as pd
 
@@ -16,18 +16,20 @@ from inductdb.store.language.names import NO_ITEM, several
 from inductdb.store.language.sentences import BLANK_NOTE
 from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
+from inductdb.workers.backends.vectors import is_slow
 from inductdb.workers.execution.starting import ensure_vectors
 from inductdb.workers.modelling.items import Lexicon
+from inductdb.workers.modelling.notebook import Models, specs_of
 from inductdb.workers.modelling.specs import build
 
-FEATURES_SHOWN = 10
+FEATURES_SHOWN, FOR_A_LATER_TERM = 10, 3
 
 
 @progress("Judging")
 def judge(
     db: Database,
     argument: str,
-    models: str | Sequence[str] = (),
+    models: Models = (),
     *,
     property: str = "",
     similarity: bool = False,
@@ -36,17 +38,18 @@ def judge(
 ) -> pd.DataFrame:
     """Score one `argument`, such as `robin, crow -> raven`, and store nothing.
 
-    `models` are specs, by default one that suits the store. `property` is as in "has hollow
-    bones", and `similarity` asks for likeness in place of induction. `device` is cpu, cuda or
-    cuda:N.
+    `models` are specs, by default `cues`, or another if that cannot judge it. `property` is as in
+    "has hollow bones", and `similarity` asks for likeness in place of induction. `device` is cpu,
+    cuda or cuda:N.
 
     Returns `model`, `score`, the `reason` if there is none, and `note`. With `explain`, each model
     has a row for each `feature` that drives its score, with its `share`: ten, or the number given.
+    For `cues` they are listed by `term`, with what that `adds` to the score.
     """
     parsed = Arguments.of([Argument.parse(argument, property, similarity)])
     features = FEATURES_SHOWN if explain is True else explain
     machine, results, advice = Machine(device), [], []
-    for spec in several(models) or _default_specs(db, parsed):
+    for spec in specs_of(models) or _default_specs(db, parsed):
         built = build(db, spec, machine)
         ensure_vectors(db, built.model.vectors_needed(lambda: parsed.names), machine)
         scores = built.model.predict(parsed)
@@ -58,7 +61,9 @@ def judge(
         if NO_ITEM in (scores.reasons[0] or ""):
             advice.append(how_to_score_any_word(db))
         if features and not scores.reasons[0]:
-            result = _explained(result, built.model.explain(parsed), features)
+            if (parts := built.model.explain(parsed)) is None:
+                advice.append(f"{built.label} has no features to explain its score by")
+            result = _explained(result, parts, features)
         results.append(result)
     for line in several(advice):
         log.warning("%s.", line)
@@ -67,16 +72,27 @@ def judge(
 
 def _explained(result: pd.DataFrame, parts: pd.DataFrame | None, features: int) -> pd.DataFrame:
     """The one row of a result, repeated beside each of the features with the largest shares."""
-    if parts is None or not parts["share"].any():
+    if parts is None or not ("term" in parts or parts["share"].any()):
         return result
     sizes = parts["share"].abs()
-    return result.merge(parts.loc[sizes[sizes > 0].nlargest(features).index], "cross")
+    if "term" not in parts:
+        return result.merge(parts.loc[sizes[sizes > 0].nlargest(features).index], "cross")
+    terms = sizes.fillna(0).groupby(parts["term"], sort=False)
+    counts = chain([features], repeat(min(features, FOR_A_LATER_TERM)))
+    shown = (own.nlargest(count) for (_, own), count in zip(terms, counts, strict=False))
+    return result.merge(parts.loc[pd.concat(shown).index], "cross")
 
 
 def _default_specs(db: Database, argument: Arguments) -> list[str]:
-    """Overlap, or SCM on similarities. If the default space lacks a word, one that takes any."""
-    space = open_space(db)
+    """The leaderboard's leader, if it can. Where the default space lacks a word, another space."""
+    space, where = open_space(db), ""
     lexicon = Lexicon(space, Taxonomy.default(db))
     if not all(map(lexicon.vocabulary.get, argument.names)) and (other := space_for_any_word(db)):
-        return [f"overlap:space={other.entry.name}"]
-    return ["overlap" if space.has_features else "scm"]
+        space, where = other, f":space={other.entry.name}"
+    if argument.negative_counts().any():
+        return [f"bayes{where}"]
+    if not space.has_features:
+        return [f"scm{where}"]
+    # A verifier would first have to judge every feature of the whole taxonomy.
+    suits = not (argument.similarity.any() or space.signed or is_slow(space))
+    return [f"cues{where}" if suits else f"overlap{where}"]

@@ -23,6 +23,7 @@ from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.execution.planning import plan_predictions
 from inductdb.workers.execution.starting import start, submit
+from inductdb.workers.modelling.notebook import Models
 from inductdb.workers.modelling.specs import Built, build_all
 
 REASONS_SHOWN = 10
@@ -32,7 +33,7 @@ REASONS_SHOWN = 10
 def score(
     db: Database,
     sets: str | Sequence[str],
-    models: str | Sequence[str],
+    models: Models,
     *,
     queue: bool = False,
     device: str | None = None,
@@ -50,14 +51,7 @@ def score(
     chosen = build_all(db, models, machine)
     if not (entries and chosen):
         raise InputError("Name at least one set and one model.")
-    hide_outdated(db)
-    with db.transaction():
-        plan = Plan(db)
-        requests = [_request(plan, built, entries) for built in chosen]
-        names = ", ".join(entry.name for entry in entries)
-        labels = "; ".join(built.label for built in chosen)
-        job = submit(plan, f"score {names} with {labels}", queue)
-    start(db, job, queue, machine)
+    job, requests = _compute(db, entries, chosen, machine, queue, theirs=entries)
 
     rows, worded = [], any(entry.details["worded"] for entry in entries)
     cautions: list[str] = []
@@ -82,14 +76,33 @@ def score(
     return pd.DataFrame(rows)
 
 
-def _request(plan: Plan, built: Built, entries: list[Entry]) -> tuple[int, dict[str, Ranges], int]:
-    """Plan one model's work. Returns its id, all that it has to score, and how much is missing."""
-    model_id = register(plan.db, built.record, entries)
-    wanted = targets_of(plan.db, entries, built.record.compares)
-    missing = sum(
-        plan_predictions(plan, built, model_id, work, ids) for work, ids in wanted.items()
-    )
-    return model_id, wanted, missing
+def compute_missing(db: Database, sets: list[Entry], models: list[Built], machine: Machine) -> None:
+    """As `score`, but the models do not become those that the sets are evaluated with."""
+    _compute(db, sets, models, machine, queue=False, theirs=[])
+
+
+def _compute(
+    db: Database,
+    sets: list[Entry],
+    models: list[Built],
+    machine: Machine,
+    queue: bool,
+    theirs: list[Entry],
+) -> tuple[int | None, list[tuple[int, dict[str, Ranges], int]]]:
+    """The job, and for each model its id, all that it has to score, and how much was missing."""
+    hide_outdated(db)
+    with db.transaction():
+        plan, requests = Plan(db), []
+        for built in models:
+            model_id = register(db, built.record, theirs)
+            wanted = targets_of(db, sets, built.record.compares)
+            missing = (plan_predictions(plan, built, model_id, *work) for work in wanted.items())
+            requests.append((model_id, wanted, sum(missing)))
+        names = ", ".join(entry.name for entry in sets)
+        labels = "; ".join(built.label for built in models)
+        job = submit(plan, f"score {names} with {labels}", queue)
+    start(db, job, queue, machine)
+    return job, requests
 
 
 def _names(db: Database, wanted: dict[str, Ranges]) -> list[str]:
