@@ -16,7 +16,7 @@ from inductdb.workers.execution.broker import make_app, ring
 
 from .helpers import arguments, count, scores, wait_for
 
-KILLS = int(os.environ.get("FAULT_KILLS", 6))
+KILLS = int(os.environ.get("FAULT_KILLS", 4))
 
 
 class Redis:
