@@ -100,6 +100,10 @@ class Board:
         return len(both) > MOSTLY * len(ours) and pearson(both[:, 0], both[:, 1]) > SAME_ANSWERS
 
 
+def has_evidence(results: Results) -> bool:
+    return bool(results.rows["human"].notna().any() or has_groups(results))
+
+
 def sets_with_evidence(db: Database, names: str | Sequence[str]) -> list[Results]:
     """The named sets, or else all with human data, and the published stimuli of effects."""
     found = [Results(db, entry) for entry in find_sets(db, names)]
@@ -108,7 +112,7 @@ def sets_with_evidence(db: Database, names: str | Sequence[str]) -> list[Results
     if not several(names):
         rated = set(db.column(WITH_HUMAN_DATA))
         found = [r for r in found if r.entry.id in rated or "citation" in r.entry.details]
-    usable = [r for r in found if r.rows["human"].notna().any() or has_groups(r)]
+    usable = [r for r in found if has_evidence(r)]
     if several(names) and len(usable) < len(found):
         lacking = listing(r.entry.name for r in found if r not in usable)
         raise InputError(f"There are neither human data nor high and low groups in {lacking}.")

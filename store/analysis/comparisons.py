@@ -43,11 +43,10 @@ class Comparisons:
 
     def fits(self, scores: pd.DataFrame, own_rows: bool) -> Iterator[Figures]:
         leads = {str(model): self.model_leads(own) for model, own in scores.items()}
-        ceilings: dict[bytes, Figures] = {}
-        for figures, used in ratings.fits(leads, self.lead.to_numpy(), own_rows, self.centred):
-            if (key := used.tobytes()) not in ceilings:
-                ceilings[key] = self.ceiling(used)
-            yield figures | {"ceiling": ceilings[key].get("ceiling", np.nan)}
+        return ratings.with_ceilings(
+            ratings.fits(leads, self.lead.to_numpy(), own_rows, self.centred),
+            lambda used: {"ceiling": self.ceiling(used).get("ceiling", np.nan)},
+        )
 
     def model_leads(self, scores: pd.Series) -> Floats:
         """From a model's scores by position and option."""

@@ -11,6 +11,7 @@ from inductdb.store.analysis.comparisons import Comparisons, are_graded
 from inductdb.store.analysis.levels import By, by_level
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
+from inductdb.store.arrays import Mask
 from inductdb.store.db.database import Database
 from inductdb.store.entities.covariates import set_apart
 from inductdb.store.entities.sets import find_sets
@@ -159,14 +160,13 @@ def _ratings(
 ) -> Iterator[Figures]:
     human, responses = ratings.human_means(rows, responses)
     columns = {str(model): values.to_numpy() for model, values in scores.items()}
-    ceilings: dict[bytes, Figures] = {}
-    for figures, used in ratings.fits(columns, human.to_numpy(), own_rows):
+
+    def ceiling(used: Mask) -> Figures:
         positions = rows.index.get_level_values("position")[used]
-        if (key := used.tobytes()) not in ceilings:
-            ceilings[key] = ratings.people(responses[responses["position"].isin(positions)])
-        yield figures | {
-            k: v for k, v in ceilings[key].items() if k in ("ceiling", "participant_r")
-        }
+        people = ratings.people(responses[responses["position"].isin(positions)])
+        return {k: v for k, v in people.items() if k in ("ceiling", "participant_r")}
+
+    return ratings.with_ceilings(ratings.fits(columns, human.to_numpy(), own_rows), ceiling)
 
 
 def _comparisons(

@@ -1,6 +1,6 @@
 """How well models predict graded ratings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,17 @@ def people(responses: pd.DataFrame) -> Figures:
     names = ["participant_r_low", "participant_r", "participant_r_high"]
     count = {"participants": responses["participant"].nunique()}
     return count | noise_ceiling(responses) | dict(zip(names, quartiles, strict=True))
+
+
+def with_ceilings(
+    fitted: Iterable[tuple[Figures, Mask]], ceiling: Callable[[Mask], Figures]
+) -> Iterator[Figures]:
+    """What `fits` gives, each with the ceiling of its rows. Models on the same rows share it."""
+    known: dict[bytes, Figures] = {}
+    for figures, used in fitted:
+        if (key := used.tobytes()) not in known:
+            known[key] = ceiling(used)
+        yield figures | known[key]
 
 
 def common_rows(usable: Mask, models: list[str], fewest: int = 3) -> tuple[Mask, list[str]]:

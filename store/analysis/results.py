@@ -101,8 +101,9 @@ class Results:
         query = select(SET_RESPONSES).filter_by(entry_id=self.entry.id, excluded=False)
         responses = read_numbers(self.db, RESPONSE_TYPES, query)
         responses = responses.sort_values(["position", "participant", "repeat"], ignore_index=True)
-        if not any(cell.scale for cell in self.cells.values()):
-            return responses
+        may_be_graded = self.entry.details["choices"] and any(c.scale for c in self.cells.values())
+        if not may_be_graded and len(self.rating_scales) < 2:
+            return responses.dropna(subset="value")
         chosen = responses["position"].isin(self.rows.query("option > 0").index.get_level_values(0))
         low, high = scales_of(self.cells).loc[responses["cell"]].to_numpy().T
         share = (responses["value"] - low) / (high - low)

@@ -15,9 +15,7 @@ from inductdb.store.analysis.individuals import own_ratings, own_votes
 from inductdb.store.analysis.likelihood import choice_ceiling
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
-from inductdb.store.analysis.statistics import (
-    noise_ceiling,
-)
+from inductdb.store.analysis.statistics import noise_ceiling
 from inductdb.store.arrays import Indices
 from inductdb.store.entities.participants import shown
 from inductdb.store.entities.sets import arguments_of

@@ -47,9 +47,8 @@ def correlation(scores: Floats, human: Floats, centred: bool = True) -> Figures:
         return {"note": "the human data are all the same, so they correlate with nothing"}
     r, rho = pearson(scores, human), pearson(_ranks(scores), _ranks(human))
     low, high = fisher_interval(r, 1, n - 3)
-    rho_low, rho_high = fisher_interval(
-        rho, 1 + rho**2 / 2, n - 3
-    )  # Bonett and Wright's wider variance.
+    # Bonett and Wright's wider variance.
+    rho_low, rho_high = fisher_interval(rho, 1 + rho**2 / 2, n - 3)
     linear = {"r": r, "ci_low": low, "ci_high": high, "p": betainc(n / 2 - 1, 0.5, 1 - r**2)}
     return linear | {"rho": rho, "rho_low": rho_low, "rho_high": rho_high}
 

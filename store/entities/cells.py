@@ -1,6 +1,7 @@
 """What an answer was given under: a level of each factor, and for a rating its scale."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sqlalchemy import select
 from inductdb.store.db.bulk import copy_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import CELLS
+from inductdb.store.errors import InputError
 from inductdb.store.formats.table import header_key
 
 UNUSED = """
@@ -20,6 +22,11 @@ DELETE FROM store.cells WHERE set_name = %(set)s AND id NOT IN (
 )
 """
 Scale = tuple[float, float]
+
+
+def check_scale(ends: Sequence[float] | None, name: str = "A scale") -> None:
+    if ends and not (len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf):
+        raise InputError(f"{name} needs its low end first, and then a higher end.")
 
 
 class Cell(NamedTuple):

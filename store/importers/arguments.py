@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from inductdb.store import limits
 from inductdb.store.db.database import Database
-from inductdb.store.entities.cells import Scale
+from inductdb.store.entities.cells import Scale, check_scale
 from inductdb.store.entities.sets import GRADED, Stimuli, add_set
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
@@ -140,8 +140,7 @@ def _votes(table: Table, columns: set[int], offered: NDArray[np.intp]) -> list[s
 
 def _scale(table: Table, rows: pd.DataFrame, compared: pd.Series, ends: Scale) -> dict[str, Any]:
     """The covariates that make some rows' ratings graded comparisons."""
-    if not (ends[0] < ends[1] and np.isfinite(ends).all()):
-        raise InputError("Give --graded its low end first, and then a higher end.")
+    check_scale(ends, "--graded")
     if not compared.any():
         raise InputError(f"{table.source} has no choice between two with a rating for --graded.")
     if (outside := compared & ~rows["rating"].between(*ends)).any():

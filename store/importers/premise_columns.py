@@ -46,13 +46,12 @@ def premise_lists(table: Table, columns: list[int], negatives: Sequence[int] = (
     else:
         lists = _side_by_side([_one_premise(table, column) for column in columns])
     for column in negatives:
-        is_flag = table.text(column).str.fullmatch(FLAG)
         if re.fullmatch(FLAG_HEADER, table.keys[column]):
-            is_flag |= ~table.mapped(column, fold).isin({*NO_NEGATIVE, "n", "f"})
-            table.refuse(is_flag, column, FLAGGED)
-            continue
-        table.refuse(is_flag, column, FLAGGED)
-        lists = _appended(lists, _listed(table, column, _negated))
+            is_unset = table.mapped(column, fold).isin({*NO_NEGATIVE, "n", "f"})
+            table.refuse(~is_unset, column, FLAGGED)
+        else:
+            table.refuse(table.text(column).str.fullmatch(FLAG), column, FLAGGED)
+            lists = _appended(lists, _listed(table, column, _negated))
     too_many = pc.list_value_length(lists).to_numpy() > limits.PREMISES
     table.refuse(too_many, columns[-1], f"an argument can have at most {limits.PREMISES} premises")
     return lists

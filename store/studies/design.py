@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from inductdb.store import limits
+from inductdb.store.entities.cells import check_scale
 from inductdb.store.errors import InputError, near_matches
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import fold
@@ -108,9 +109,8 @@ class Design(Wording):
         return design
 
     def _check(self) -> None:
-        for key, ends in (("scale", self.scale), ("graded", self.graded)):
-            if ends and ends[0] >= ends[1]:
-                raise InputError(f"`{key}` needs its low end first, and then a higher end.")
+        check_scale(self.scale, "`scale`")
+        check_scale(self.graded, "`graded`")
         if len({name.partition("@")[0] for name in self.sets}) < len(self.sets):
             raise InputError("`sets` names a set twice.")
         if self.redirect and not re.fullmatch(r"https?://[\w.:-]+([/?#]\S*)?", self.redirect):

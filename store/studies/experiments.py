@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.cells import check_scale
 from inductdb.store.entities.sets import MARK_COLUMN, arguments_of, stimuli_mark
 from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.numbers import SHORT_SCALE
@@ -55,8 +56,7 @@ def export_experiment(
     entry = catalogue.find(db, "set", name)
     shown.check_size([entry])
     placed, english = arguments_of(db, entry), shown.english_of(db, space)
-    if graded and graded[0] >= graded[1]:
-        raise InputError("Give --graded its low end first, and then a higher end.")
+    check_scale(graded, "--graded")
     if graded and suffix == ".txt" and (graded[0] != 1 or graded[1] > SHORT_SCALE):
         raise InputError(f"In Qualtrics, --graded runs from 1 to at most {SHORT_SCALE}.")
     rows = shown.rows_of(placed, graded)

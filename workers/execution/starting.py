@@ -14,13 +14,14 @@ from inductdb.workers.modelling.specs import offer
 
 def submit(plan: Plan, description: str, queue: bool) -> int | None:
     """Work that is to run here is refused before it is stored, if this machine cannot do it."""
+    needs = plan.requirements()
     for name in DEFINED if queue else []:
-        if offer(name) in plan.requirements():
+        if offer(name) in needs:
             raise InputError(
                 f"{name} is defined in this process, and code is never sent to workers. Score it "
                 "here, or install it as a plug-in on their machines."
             )
-    for need in [] if queue else plan.requirements():
+    for need in [] if queue else needs:
         if need == "torch":
             require_torch()
         if need.startswith(servers.OFFER):

@@ -135,8 +135,10 @@ def _is_own(name: str, part: object) -> bool:
 
 def _is_installed(module: str | None) -> bool:
     top = (module or "__main__").partition(".")[0]
-    if top == "inductdb" or top == "__main__" or top in sys.stdlib_module_names:
-        return top != "__main__"
+    if top == "__main__":
+        return False
+    if top == "inductdb" or top in sys.stdlib_module_names:
+        return True
     found = sys.modules[top].__spec__ if top in sys.modules else find_spec(top)
     places = [found.origin, *(found.submodule_search_locations or ())] if found else []
     return any(place and place.startswith(LIBRARIES) for place in places)

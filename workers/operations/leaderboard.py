@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from inductdb.store.entities.spaces.kinds import (
 )
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.progress import log, progress
-from inductdb.workers.backends.machine import Machine
+from inductdb.workers.backends.machine import Machine, has_torch
 from inductdb.workers.backends.vectors import is_slow
 from inductdb.workers.modelling.notebook import Models, specs_of
 from inductdb.workers.modelling.specs import Built, build, kinds, offer, parse
@@ -131,7 +130,7 @@ def _is_quick(built: Built) -> bool:
     """Whether it may be computed unasked: at no cost, in a short time, and with what is here."""
     requires = [need for need in built.needs.requires if not need.startswith(offer(""))]
     spaces = [space for space, _ in built.model.vectors_needed(list)]
-    return not (requires or any(is_slow(s) or not find_spec("torch") for s in spaces))
+    return not (requires or any(is_slow(s) or not has_torch() for s in spaces))
 
 
 def _entrant(

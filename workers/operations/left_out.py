@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from inductdb.store.analysis.board import MOSTLY, Board
+from inductdb.store.analysis.board import MOSTLY, Board, has_evidence
 from inductdb.store.analysis.contrasts import has_groups
 from inductdb.store.analysis.cross_validation import apart_from, large_enough, within_study
 from inductdb.store.analysis.folds import Fold, Folds, Preferences
@@ -120,7 +120,7 @@ def _taught(db: Database, training: Training) -> Iterator[Results]:
         if not (entry := catalogue.lookup(db, "set", name)):
             continue
         results = Results(db, entry)
-        if not (results.rows["human"].notna().any() or has_groups(results)):
+        if not has_evidence(results):
             continue
         factors = [results.factor(factor) or factor for factor in training.level]
         for level, part in by_level(results, factors):

@@ -1,10 +1,9 @@
 """What the user says about their files, and what the tools that run experiments call a column."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from inductdb.store.entities.cells import Scale
+from inductdb.store.entities.cells import Scale, check_scale
 from inductdb.store.errors import InputError
 from inductdb.store.formats.table import Table, header_key
 from inductdb.store.language.names import fold
@@ -38,9 +37,8 @@ class Layout:
     relabel: bool = False
 
     def __post_init__(self) -> None:
-        for ends in filter(None, (self.scale, self.graded)):
-            if len(ends) != 2 or not -math.inf < ends[0] < ends[1] < math.inf:
-                raise InputError("A scale needs its low end first, and then a higher end.")
+        check_scale(self.scale)
+        check_scale(self.graded)
         if self.options and len({fold(str(label)) for label in self.options}) < max(
             2, len(self.options)
         ):
