@@ -1,3 +1,4 @@
+import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from inductdb import store
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def arguments(*lines, **columns):
@@ -47,6 +49,16 @@ def settled(db):
     return list(store.list_jobs(db)["state"])
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def local_server(handler):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -76,6 +88,25 @@ def tiny_classifier(architecture="bert", words=MINILM, labels=("true",)):
         **sizes,
     )
     return AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+
+
+def tiny_language_model(architecture="llama", dtype="bfloat16", **sizes):
+    """As `tiny_classifier`, with weights in 16 bits, as most are saved."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    from inductdb.workers.backends.neural.pretrained import load_tokenizer
+
+    torch.manual_seed(0)
+    tokenizer = load_tokenizer(CHAT_MODEL)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4} | sizes
+    if architecture != "gpt2":
+        sizes = {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8} | sizes
+    ids = {f"{name}_token_id": tokenizer.eos_token_id for name in ("bos", "eos", "pad")}
+    config = AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), initializer_range=0.2, **ids, **sizes
+    )
+    return AutoModelForCausalLM.from_config(config, dtype=dtype).eval(), tokenizer
 
 
 def save(folder, *parts):

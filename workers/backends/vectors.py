@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from safetensors.numpy import load_file
 
@@ -16,10 +15,6 @@ from inductdb.store.jobs.routing import Needs
 from inductdb.workers.backends.completion import PHRASE, Completion
 from inductdb.workers.backends.embeddings import load_encoder
 from inductdb.workers.backends.machine import Machine
-
-if TYPE_CHECKING:
-    from inductdb.workers.backends.neural.engine import Verifier
-    from inductdb.workers.backends.neural.hardware import Hardware
 
 COMPLETION_FILE = "completion.safetensors"
 
@@ -33,8 +28,13 @@ class Method:
 
 
 def _verify(space: Space, items: list[str], machine: Machine) -> Matrix:
-    hardware = machine.hardware
-    return _verifier(_folder(space), tuple(space.features), hardware).logits(items)
+    hardware, folder = machine.hardware, _folder(space)
+    from inductdb.workers.backends.neural.engine import Classifier, Verifier
+    from inductdb.workers.backends.neural.memory import loaded
+
+    key = folder, tuple(space.features), hardware
+    verifier = loaded(key, lambda: Verifier(Classifier.load(folder, hardware), space.features))
+    return verifier.logits(items)
 
 
 def _complete(space: Space, items: list[str], machine: Machine) -> Matrix:
@@ -76,10 +76,3 @@ def _folder(space: Space) -> Path:
 @lru_cache(maxsize=2)
 def _completion(folder: Path) -> Completion:
     return Completion(load_file(folder / COMPLETION_FILE))
-
-
-@lru_cache(maxsize=2)
-def _verifier(folder: Path, features: tuple[str, ...], hardware: Hardware) -> Verifier:
-    from inductdb.workers.backends.neural.engine import Classifier, Verifier
-
-    return Verifier(Classifier.load(folder, hardware), features)

@@ -1,6 +1,6 @@
 """Natural language inference."""
 
-from functools import lru_cache
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -26,9 +26,12 @@ class Entailment(TextModel):
     def score(self, arguments: Arguments) -> Scores:
         from scipy.special import softmax
 
+        from inductdb.workers.backends.neural.memory import loaded
         from inductdb.workers.backends.neural.tokens import Ragged
 
-        classifier, entailment = _load(*self.source(), self.weights, self._machine.hardware)
+        hardware = self._machine.hardware
+        load = partial(_load, *self.source(), hardware)
+        classifier, entailment = loaded(("nli", self.weights, hardware), load)
         given, claim = self.wording.given, self.wording.claim
         pairs = [
             (sentence(given(a)), sentence(claim([a.conclusion], a.property))) for a in arguments
@@ -48,14 +51,8 @@ class Entailment(TextModel):
         return scores
 
 
-@lru_cache(maxsize=1)
-def _load(
-    source: str, revision: str | None, weights: str, hardware: Hardware
-) -> tuple[Classifier, int]:
-    """The classifier and its entailment class, whose index differs between checkpoints.
-
-    `weights` is for the cache, which must not take a folder's new weights for its old ones.
-    """
+def _load(source: str, revision: str | None, hardware: Hardware) -> tuple[Classifier, int]:
+    """The classifier and its entailment class, whose index differs between checkpoints."""
     from inductdb.workers.backends.neural.engine import Classifier
 
     classifier = Classifier.load(source, hardware, revision=revision)

@@ -61,7 +61,7 @@ class VerifierRecipe(Recipe):
 
     def train(self, db: Database, machine: Machine, owner: str) -> Callable[[], Entry]:
         hardware = machine.hardware
-        from inductdb.workers.backends.neural import pretrained
+        from inductdb.workers.backends.neural import memory, pretrained
         from inductdb.workers.backends.neural.finetune import FineTuning
 
         lists = [open_space(db, name) for name in self.features]
@@ -76,6 +76,7 @@ class VerifierRecipe(Recipe):
         checkpoint = settings().cache / "checkpoints" / f"{key}.safetensors"
         details: dict[str, Any] = {"recipe": self.model_dump(exclude={"name"})}
 
+        memory.unload()
         tokenizer = pretrained.load_tokenizer(self.encoder)
         if self.epochs:
             model = pretrained.with_new_head(self.encoder, self.seed)

@@ -1,85 +1,103 @@
-"""The probability of each answer after each prompt, from a causal language model.
+"""The probability of each answer after each prompt, from a causal language model."""
 
-Prompts and answers go through the model as one tree of tokens, with a mask that lets each token
-see its ancestors. So a shared prefix is computed once, and nothing is padded.
-"""
-
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from inductdb.workers.backends.neural import pretrained
+from inductdb.workers.backends.neural.memory import Batcher
+from inductdb.workers.backends.neural.trees import ATTENTION, Stretch, Tokens, Tree
+from inductdb.workers.backends.neural.widening import compute_in_fp32
 
-TREE_TOKENS = {"cpu": 384, "cuda": 4096}
+TOKENS = {"cpu": 1024, "cuda": 8192}
 TAIL_CHARACTERS = 40
-Tokens = tuple[int, ...]
+Predictions = dict[Tokens, list[float]]
+"""After each text, the log-probabilities of some tokens."""
 
 
-class Tree:
-    def __init__(self) -> None:
-        self.children: dict[tuple[int, int], int] = {}
-        self.tokens: list[int] = []
-        self.parents: list[int] = []
+@dataclass(frozen=True)
+class Question:
+    prompt: str
+    context: Tokens
+    endings: dict[Tokens, str]
+    """The tokens of each spelling, with its answer."""
 
-    def add(self, tokens: Sequence[int], node: int = -1) -> list[int]:
-        """The nodes of a path that starts under `node`, which comes first."""
-        path = [node]
-        for token in tokens:
-            path.append(self.children.setdefault((path[-1], token), len(self.tokens)))
-            if path[-1] == len(self.tokens):
-                self.tokens.append(token)
-                self.parents.append(path[-2])
-        return path
+    def texts(self) -> set[Tokens]:
+        """All that the model has to continue."""
+        stems = {ending[:n] for ending in self.endings for n in range(len(ending))}
+        return {self.context + stem for stem in stems}
 
-    def ancestry(self) -> np.ndarray:
-        """Whether each node sees each other one: itself and its ancestors."""
-        sees = np.eye(len(self.tokens), dtype=bool)
-        for node, parent in enumerate(self.parents):
-            if parent >= 0:
-                sees[node] |= sees[parent]
-        return sees
+    def masses(self, predictions: Predictions, column: dict[int, int]) -> dict[str, float]:
+        after = {text[len(self.context) :]: predictions[text] for text in self.texts()}
+        masses = dict.fromkeys(self.endings.values(), 0.0)
+        for ending, answer in self.endings.items():
+            probability = math.exp(sum(after[ending[:n]][column[t]] for n, t in enumerate(ending)))
+            masses[answer] += probability
+            # Where digits are tokens, a 1 that goes on to be 10 is no answer of 1.
+            shorter = (ending[:n] for n in range(len(ending) - 1, 0, -1))
+            if start := next((tokens for tokens in shorter if tokens in self.endings), None):
+                masses[self.endings[start]] -= probability
+        return {answer: max(mass, 0.0) for answer, mass in masses.items()}
 
 
 class LanguageModel:
-    """Always in fp32. Arguments differ in their logits by less than bf16 rounds them."""
+    """Always computes in fp32. Arguments differ in their logits by less than bf16 rounds them."""
 
-    def __init__(self, source: str, device: torch.device, **options: Any) -> None:
-        self.model = pretrained.load("AutoModelForCausalLM", source, **options).eval()
-        self.tokenizer = pretrained.load_tokenizer(source, **options)
-        self.longest = getattr(self.model.config, "max_position_embeddings", 2048)
+    def __init__(self, model: Any, tokenizer: Any, device: torch.device) -> None:
+        self.model, self.tokenizer, self.device = model.eval().to(device), tokenizer, device
+        compute_in_fp32(model)
+        limits = ("max_position_embeddings", 2048), ("sliding_window", None)
+        self.longest = min(getattr(model.config, *limit) or math.inf for limit in limits)
         self._endings = lru_cache(maxsize=256)(self._split)
+        self.batcher = Batcher(TOKENS[device.type])
         self.branches = self._can_branch()
-        self.model.to(device)
-        if device.type == "cpu":
-            self.model.set_attn_implementation("eager")  # The fused kernel is slow with a mask.
-        self.tree_tokens = TREE_TOKENS[device.type]
+
+    @classmethod
+    def load(cls, source: str, device: torch.device, **options: Any) -> Self:
+        model = pretrained.load_as_saved("AutoModelForCausalLM", source, **options)
+        return cls(model, pretrained.load_tokenizer(source, **options), device)
 
     def masses(
         self, prompts: Sequence[str], answers: Mapping[str, Sequence[str]]
     ) -> Iterator[dict[str, dict[str, float]]]:
-        """For a few prompts at a time, each answer's probability, summed over its spellings.
+        """For some prompts at a time, each answer's probability, summed over its spellings.
 
         A prompt that is too long for the model gets no answers.
         """
         spellings = tuple((name, text) for name, texts in answers.items() for text in texts)
-        tree, asked = Tree(), {}
-        for prompt in sorted(prompts):
-            text, special = self._as_chat(prompt)
-            dropped, endings = self._endings(text[-TAIL_CHARACTERS:], spellings)
-            context = self.tokenizer(text, add_special_tokens=special)["input_ids"]
-            if len(context) + max(map(len, endings)) > self.longest:
-                yield {prompt: {}}
-                continue
-            root = tree.add(context[: len(context) - dropped])[-1]
-            asked[prompt] = endings, {ending: tree.add(ending[:-1], root) for ending in endings}
-            if len(tree.tokens) >= self.tree_tokens:
-                yield self._read(tree, asked)
-                tree, asked = Tree(), {}
-        if asked:
-            yield self._read(tree, asked)
+        waiting = []
+        for question in (self._question(prompt, spellings) for prompt in prompts):
+            if len(question.context) + max(map(len, question.endings)) > self.longest:
+                yield {question.prompt: {}}
+            else:
+                waiting.append(question)
+        if not waiting:
+            return
+        texts = sorted({text for question in waiting for text in question.texts()})
+        tokens = sorted({t for question in waiting for ending in question.endings for t in ending})
+        column = {token: n for n, token in enumerate(tokens)}
+        waiting.sort(key=lambda question: max(question.texts()), reverse=True)
+        predict = self._as_tree if self.branches else self._one_by_one
+        predictions: Predictions = {}
+        for more in predict(texts, tokens, self.batcher):
+            predictions |= more
+            answered = []
+            while waiting and max(waiting[-1].texts()) in predictions:
+                answered.append(waiting.pop())
+            if answered:
+                yield {q.prompt: q.masses(predictions, column) for q in answered}
+
+    def _question(self, prompt: str, spellings: tuple[tuple[str, str], ...]) -> Question:
+        text, special = self._as_chat(prompt)
+        dropped, endings = self._endings(text[-TAIL_CHARACTERS:], spellings)
+        ids = self.tokenizer(text, add_special_tokens=special)["input_ids"]
+        return Question(prompt, tuple(ids[: len(ids) - dropped]), endings)
 
     def _as_chat(self, prompt: str) -> tuple[str, bool]:
         """The text to continue, and whether it still lacks its special tokens."""
@@ -109,52 +127,62 @@ class LanguageModel:
         endings = {tuple(ids[shared:]): name for ids, (name, _) in zip(rest, texts, strict=True)}
         return len(alone) - shared, endings
 
-    def _read(self, tree: Tree, asked: dict[str, Any]) -> dict[str, dict[str, float]]:
-        nodes = sorted({n for _, paths in asked.values() for path in paths.values() for n in path})
-        table = dict(zip(nodes, self._next_tokens(tree, nodes, self.branches), strict=True))
-        results = {}
-        for prompt, (endings, paths) in asked.items():
-            reach = {
-                ending: float(np.exp(sum(table[n][t] for n, t in zip(path, ending, strict=True))))
-                for ending, path in paths.items()
-            }
-            masses = dict.fromkeys(endings.values(), 0.0)
-            for ending, probability in reach.items():
-                masses[endings[ending]] += probability
-                # Where digits are tokens, a 1 that goes on to be 10 is no answer of 1.
-                shorter = (ending[:n] for n in range(len(ending) - 1, 0, -1))
-                if start := next((tokens for tokens in shorter if tokens in endings), None):
-                    masses[endings[start]] -= probability
-            results[prompt] = {name: max(0.0, mass) for name, mass in masses.items()}
-        return results
+    def _as_tree(
+        self, texts: list[Tokens], tokens: list[int], batcher: Batcher
+    ) -> Iterator[Predictions]:
+        """For sorted texts, in that order."""
+        tree, before = Tree(texts, self.device), None
+        lasts = np.array([tree.last_node[text] for text in texts])
 
-    @torch.inference_mode()
-    def _next_tokens(self, tree: Tree, nodes: list[int], at_once: bool) -> np.ndarray:
-        """The log-probability of every token after each of these nodes."""
-        device, dtype = self.model.device, self.model.dtype
-        tokens = torch.tensor([tree.tokens], device=device)
-        sees = torch.from_numpy(tree.ancestry()).to(device)
-        if at_once:
-            mask = torch.where(sees, 0, torch.finfo(dtype).min).to(dtype)
+        @torch.inference_mode()
+        def compute(nodes: slice) -> Predictions:
+            nonlocal before
+            ending_here = slice(*lasts.searchsorted([nodes.start, nodes.stop]))
+            stretch = Stretch(tree, nodes, before)
             logits = self.model(
-                input_ids=tokens,
-                attention_mask=mask[None, None],
-                position_ids=sees.sum(dim=1)[None] - 1,
-                logits_to_keep=torch.tensor(nodes, device=device),
+                input_ids=tree.tokens[None, nodes],
+                position_ids=tree.depths[None, nodes],
+                logits_to_keep=torch.tensor(lasts[ending_here] - nodes.start, device=self.device),
                 use_cache=False,
+                stretch=stretch,
             ).logits[0]
-        else:
-            logits = torch.stack([self.model(tokens[:, sees[n]]).logits[0, -1] for n in nodes])
-        return np.asarray(logits.float().log_softmax(dim=1).cpu())
+            predictions = _predictions(texts[ending_here], logits, tokens)
+            before = stretch
+            return predictions
+
+        return batcher.run(compute, len(tree.tokens))
+
+    def _one_by_one(
+        self, texts: list[Tokens], tokens: list[int], batcher: Batcher
+    ) -> Iterator[Predictions]:
+        @torch.inference_mode()
+        def compute(some: slice) -> Predictions:
+            inputs = (torch.tensor([text], device=self.device) for text in texts[some])
+            last = [self.model(ids, use_cache=False).logits[:, -1].clone() for ids in inputs]
+            return _predictions(texts[some], torch.cat(last), tokens)
+
+        return batcher.run(compute, len(texts), max(map(len, texts)))
 
     def _can_branch(self) -> bool:
-        """Whether the model honours a mask and positions. A recurrent one does not."""
-        if getattr(self.model.config, "sliding_window", None):
-            self.longest = min(self.longest, self.model.config.sliding_window)
-        tree = Tree()
-        nodes = [tree.add(path)[-1] for path in ([11, 12, 13, 14], [11, 15, 16])]
+        """Switch to the tree's attention if that gives the same. For a recurrent model, not."""
+        texts, tokens = [(11, 12, 13, 14), (11, 12, 15), (11, 16, 17)], list(range(20))
+
+        def table(pieces: Iterator[Predictions]) -> list[list[float]]:
+            return [row for piece in pieces for row in piece.values()]
+
+        expected = table(self._one_by_one(texts, tokens, self.batcher))
+        own = self.model.config._attn_implementation
         try:
-            together = self._next_tokens(tree, nodes, at_once=True)
-            return np.allclose(together, self._next_tokens(tree, nodes, at_once=False), atol=0.01)
-        except (TypeError, ValueError, RuntimeError, IndexError):
-            return False
+            self.model.set_attn_implementation(ATTENTION)
+            if np.allclose(table(self._as_tree(texts, tokens, Batcher(5))), expected, atol=1e-3):
+                return True
+        except (TypeError, ValueError, RuntimeError, LookupError, AttributeError):
+            pass
+        self.model.set_attn_implementation(own)
+        return False
+
+
+def _predictions(texts: list[Tokens], logits: Tensor, tokens: list[int]) -> Predictions:
+    """Only these tokens' share of the vocabulary leaves the device."""
+    chosen = logits[:, tokens] - logits.logsumexp(dim=1, keepdim=True)
+    return dict(zip(texts, chosen.tolist(), strict=True))

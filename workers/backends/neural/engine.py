@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 
 from inductdb.store.errors import InductDBError
-from inductdb.store.progress import log
 from inductdb.workers.backends.neural import pretrained
 from inductdb.workers.backends.neural.bert import TunedBert, covers
 from inductdb.workers.backends.neural.hardware import Hardware
+from inductdb.workers.backends.neural.memory import Batcher
 from inductdb.workers.backends.neural.tokens import Ragged, Splicer
 
 # A CPU is fastest when a batch's activations fit in its cache, and a GPU when it is kept full.
@@ -26,7 +26,7 @@ class Classifier:
 
     def __init__(self, model: Any, tokenizer: Any, hardware: Hardware) -> None:
         self.tokenizer, self.config, self.hardware = tokenizer, model.config, hardware
-        self.tokens = TOKENS[hardware.device.type]
+        self.batcher = Batcher(TOKENS[hardware.device.type])
         self.forward: Forward
         if covers(model):
             self.forward = TunedBert(model, hardware)
@@ -56,18 +56,10 @@ class Classifier:
         return logits.cpu().numpy()  # Fetched once, so that a GPU never waits for the host.
 
     def _batches(self, ids: torch.Tensor, types: torch.Tensor | None) -> list[torch.Tensor]:
-        results, start = [], 0
-        while start < len(ids):
-            rows = slice(start, min(len(ids), start + max(1, self.tokens // ids.shape[1])))
-            try:
-                results.append(self.forward(ids[rows], None if types is None else types[rows]))
-                start = rows.stop
-            except (torch.OutOfMemoryError, MemoryError):
-                if rows.stop - start == 1:
-                    raise
-                self.tokens = (rows.stop - start) * ids.shape[1] // 2
-                log.warning("Out of memory. Going on with %d tokens a batch.", self.tokens)
-        return results
+        def compute(rows: slice) -> torch.Tensor:
+            return self.forward(ids[rows], None if types is None else types[rows])
+
+        return list(self.batcher.run(compute, *ids.shape))
 
 
 class Verifier:

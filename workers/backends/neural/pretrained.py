@@ -9,7 +9,14 @@ import transformers
 from inductdb.store.errors import InputError
 
 
-def load(auto_class: str, source: str | Path, complete: bool = True, **options: Any) -> Any:
+def load(auto_class: str, source: str | Path, **options: Any) -> Any:
+    """In fp32."""
+    return load_as_saved(auto_class, source, **options).float()
+
+
+def load_as_saved(
+    auto_class: str, source: str | Path, complete: bool = True, **options: Any
+) -> Any:
     """A model by the name of its `Auto` class. If `complete`, no weight may be left random."""
     model, report = _load(
         auto_class, source, use_safetensors=True, output_loading_info=True, **options
@@ -19,7 +26,7 @@ def load(auto_class: str, source: str | Path, complete: bool = True, **options: 
             f"{source} has no trained weights for {sorted(missing)[0]}, so it was not made for "
             "this task. Choose another checkpoint."
         )
-    return model.float()
+    return model
 
 
 def with_new_head(source: str | Path, seed: int) -> Any:
