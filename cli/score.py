@@ -16,11 +16,15 @@ def score(
     sets: Sets,
     models: Specs,
     queue: Queue = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only count what is missing, and an endpoint's tokens.")
+    ] = False,
     device: Device = None,
     format: Shown = Format.table,
 ) -> None:
     """Compute and store the predictions that are missing."""
-    show(workers.score(store.connect(), sets, models, queue=queue, device=device), format)
+    db = store.connect()
+    show(workers.score(db, sets, models, queue=queue, device=device, dry_run=dry_run), format)
 
 
 @app.command()

@@ -18,6 +18,8 @@ class Endpoint(BaseModel):
     server: str = ""
     """A name to know it by in place of its address, where several addresses lead to one model."""
     concurrency: int = Field(default=8, ge=1)
+    thinking_tokens: int = Field(default=8192, ge=1)
+    """The most that a model which thinks first may write for one rating."""
 
 
 class Settings(BaseSettings):

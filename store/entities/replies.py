@@ -23,3 +23,9 @@ def keep_replies(
         " SELECT %s, %s::int, * FROM unnest(%s::text[], %s::text[], %s::bool[])",
         [fingerprint, batch_id, *map(list, zip(*replies, strict=True))],
     )
+
+
+def latest_replies(db: Database, fingerprint: str) -> list[str]:
+    """The last hundred that a model gave."""
+    query = select(LLM_REPLIES.c.reply).filter_by(fingerprint=fingerprint)
+    return db.column(query.order_by(LLM_REPLIES.c.id.desc()).limit(100))

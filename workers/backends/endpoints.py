@@ -1,9 +1,6 @@
 """Asking an OpenAI-compatible server."""
 
 import json
-import math
-import re
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,17 +10,26 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from inductdb.store.errors import InductDBError
+from inductdb.store.jobs.leases import LeaseLost
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
+from inductdb.workers.backends.chat_replies import NoAnswer, is_still_thinking, lack
 from inductdb.workers.backends.machine import Machine
 
-TRIES, FIRST_WAIT, LONGEST_WAIT, TIMEOUT = 5, 0.5, 120, (10, 120)
+TRIES, FIRST_WAIT, LONGEST_WAIT, TIMEOUT = 5, 0.5, 120, (10, 600)
 BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
-REFUSED = (301, 302, 307, 308, 401, 403, 404)
+REFUSED = (301, 302, 307, 308, 401, 402, 403, 404)
+RATING_TOKENS = 8
+PLAIN_PROMPT = 'Please answer "Yes."'
+"""Where this fails too, the fault is not in the prompt."""
 
 
-class NoAnswer(Exception):
-    """A request or its reply failed. The message is stored as the reason."""
+class EndpointError(InductDBError):
+    """A fault of the request, the account or the server, which every prompt would meet."""
+
+
+class Rejected(NoAnswer):
+    """The server took the request for a bad one."""
 
 
 class Busy(NoAnswer):
@@ -37,18 +43,42 @@ class Busy(NoAnswer):
 
 
 class Client:
-    def __init__(self, name: str, model: str, machine: Machine) -> None:
+    """Asks one model for a rating, or else for its first token's log-probabilities.
+
+    No one request suits every server. It starts with the most widely known one, and changes that
+    as the replies show what the model needs.
+    """
+
+    def __init__(self, name: str, model: str, rating: bool, machine: Machine) -> None:
         self.name, self.model, self.endpoint = name, model, settings().endpoint(name)
-        self.abandoned = machine.abandoned
+        self.rating, self.abandoned = rating, machine.abandoned
         self.key = self.endpoint.key.get_secret_value().strip() if self.endpoint.key else ""
         self.session = requests.Session()
         self.session.headers.update({"Authorization": f"Bearer {self.key}"} if self.key else {})
+        self.refuses: set[str] = set()
+        self.thinks = False
 
-    def ask(self, prompt: str, logprobs: bool) -> str:
-        """The body of the reply, after a few visible tries."""
-        body = {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
-        wanted = {"max_tokens": 1, "logprobs": True, "top_logprobs": 20}
-        options = {"temperature": 0} | (wanted if logprobs else {"max_tokens": 8})
+    def ask(self, prompt: str) -> str:
+        """The body of the reply. A failure is `NoAnswer` if it is this prompt's alone."""
+        try:
+            reply = self._ask(prompt)
+        except NoAnswer:
+            self._check_server()
+            raise
+        if lack(reply, self.rating):
+            self._check_server()
+        return reply
+
+    def _check_server(self) -> None:
+        self._sleep(0)
+        try:
+            reply = self._ask(PLAIN_PROMPT)
+        except NoAnswer as failure:
+            raise _fault(str(failure)) from None
+        if problem := lack(reply, self.rating):
+            raise _fault(f"{self.name} answers, but {problem}", "Check its URL.")
+
+    def _ask(self, prompt: str) -> str:
         retrying = Retrying(
             retry=retry_if_exception_type(Busy),
             wait=_pause,
@@ -57,11 +87,36 @@ class Client:
             sleep=self._sleep,
             reraise=True,
         )
-        return retrying(self._post, body | options)
+        body = {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
+        while True:
+            options = self._options()
+            try:
+                reply: str = retrying(self._post, body | options)
+            except Rejected as rejection:
+                self.refuses |= _unsupported(str(rejection))
+                if self._options() == options:
+                    raise
+            else:
+                if not (self.rating and is_still_thinking(reply)):
+                    return reply
+                self.thinks = True
+                if self._options() == options:
+                    return reply
+
+    def _options(self) -> dict[str, Any]:
+        """A model that refuses `max_tokens` is one that can think."""
+        reasoner = "max_tokens" in self.refuses
+        options: dict[str, Any] = {} if "temperature" in self.refuses else {"temperature": 0}
+        if self.rating:
+            limit = self.endpoint.thinking_tokens if self.thinks or reasoner else RATING_TOKENS
+        else:
+            limit = RATING_TOKENS if reasoner else 1
+            options |= {"logprobs": True, "top_logprobs": 20}
+        return options | {"max_completion_tokens" if reasoner else "max_tokens": limit}
 
     def _sleep(self, seconds: float) -> None:
         if self.abandoned.wait(seconds):
-            raise NoAnswer(f"the request to {self.name} was given up")
+            raise LeaseLost
 
     def _post(self, body: dict[str, Any]) -> str:
         url = f"{self.endpoint.url.rstrip('/')}/chat/completions"
@@ -71,14 +126,35 @@ class Client:
             raise Busy(f"{self.name} did not answer ({type(error).__name__})") from None
         text = reply.content.decode(errors="replace").replace("\0", "")
         text = text.replace(self.key, "[key]") if len(self.key) > 7 else text
-        problem = f"{self.name} answered {reply.status_code}"
+        if reply.status_code == 200:
+            return text
+        problem = f"{self.name} answered {reply.status_code}: {_message(text)}".removesuffix(": ")
         if reply.status_code in REFUSED:
-            raise InductDBError(f"{problem}. Check its URL and key, and the model's name.")
+            raise _fault(problem, "Check its URL, the key and its account, and the model's name.")
+        if "insufficient_quota" in text:  # It has the status of a rate limit, but does not pass.
+            raise _fault(problem)
         if reply.status_code in BUSY:
             raise Busy(problem, reply.headers.get("Retry-After"))
-        if reply.status_code != 200:
-            raise NoAnswer(f"{problem}: {text[:200]}")
-        return text
+        raise Rejected(problem)
+
+
+def _message(text: str) -> str:
+    """The server's own words, on one line."""
+    with suppress(ValueError, LookupError, TypeError):
+        text = str(json.loads(text)["error"]["message"])
+    return " ".join(text.split())[:300]
+
+
+def _unsupported(problem: str) -> set[str]:
+    if "support" not in problem and "deprecated" not in problem:
+        return set()
+    return {option for option in ("max_tokens", "temperature") if option in problem}
+
+
+def _fault(problem: str, advice: str = "") -> EndpointError:
+    if "logprobs" in problem or "log-probabilities" in problem:
+        advice = "A model without log-probabilities can be scored with answer=rating."
+    return EndpointError(f"{problem.rstrip('.')}. {advice}".strip())
 
 
 def _failure(tries: RetryCallState) -> Any:
@@ -92,45 +168,4 @@ def _pause(tries: RetryCallState) -> float:
 
 def _announce(tries: RetryCallState) -> None:
     upcoming = tries.attempt_number + 1, TRIES, tries.upcoming_sleep
-    log.warning("%s. Try %d of %d is in %.1f s.", _failure(tries), *upcoming)
-
-
-def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, float]:
-    """The probability that the first token puts on each answer, if that token is an answer."""
-    choice = _first_choice(reply)
-    if isinstance(message := choice.get("message"), dict) and message.get("refusal"):
-        raise NoAnswer("the model refused to answer")
-    try:
-        tokens = choice["logprobs"]["content"][0]["top_logprobs"]
-        found = [(token["token"].strip(), math.exp(token["logprob"])) for token in tokens]
-    except LookupError, TypeError, AttributeError, OverflowError:
-        found = []
-    if not found:
-        raise NoAnswer("the reply has no log-probabilities")
-    masses = {name: sum(p for text, p in found if text in answers[name]) for name in answers}
-    likeliest = max(found, key=lambda token: token[1])[0]
-    if not any(likeliest in spellings for spellings in answers.values()):
-        raise NoAnswer(f"the reply begins with {likeliest[:20]!r}, which is no answer")
-    if not sum(masses.values()) >= 0.5:
-        raise NoAnswer("the reply is more likely to begin with something else than with an answer")
-    return masses
-
-
-def read_rating(reply: str) -> dict[str, float]:
-    """All the mass on the number that the reply consists of."""
-    try:
-        match = re.fullmatch(
-            r"(\d+(?:\.\d+)?)[.%]?", _first_choice(reply)["message"]["content"].strip()
-        )
-    except LookupError, TypeError, AttributeError:
-        match = None
-    if not match or float(match[1]) > 100:
-        raise NoAnswer("the reply is not a rating from 0 to 100")
-    return {match[1]: 1.0}
-
-
-def _first_choice(reply: str) -> Any:
-    try:
-        return dict(json.loads(reply)["choices"][0])
-    except ValueError, LookupError, TypeError:
-        raise NoAnswer("the reply is not a chat completion") from None
+    log.warning("%s. Try %d of %d is in %.1f s.", str(_failure(tries)).rstrip("."), *upcoming)

@@ -4,19 +4,22 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import fmean
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import servers
-from inductdb.store.entities.replies import keep_replies, stored_replies
-from inductdb.workers.backends.endpoints import Client, NoAnswer, read_masses, read_rating
+from inductdb.store.entities.replies import keep_replies, latest_replies, stored_replies
+from inductdb.store.errors import InductDBError
+from inductdb.workers.backends.chat_replies import (
+    NoAnswer,
+    read_masses,
+    read_rating,
+    tokens_written,
+)
+from inductdb.workers.backends.endpoints import RATING_TOKENS, Client
 from inductdb.workers.backends.machine import Machine
-
-if TYPE_CHECKING:
-    from inductdb.workers.backends.neural.continuations import LanguageModel
-    from inductdb.workers.backends.neural.hardware import Hardware
 
 Answers = dict[str, list[str]]
 """Each possible answer, with its spellings."""
@@ -24,6 +27,7 @@ Outcome = dict[str, float] | NoAnswer
 """Each answer's share, or why there is none."""
 LEAST_MASS = 0.01
 """Below this, a local model is saying something else, and the answers' shares mean nothing."""
+CHARACTERS_A_TOKEN, TOKENS_AROUND_A_PROMPT = 4, 7
 
 
 @dataclass
@@ -74,7 +78,12 @@ class LocalRespondent(Respondent):
     check_weights: Callable[[], None]
 
     def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
-        model = _load(self.source, self.revision, self.weights, self.machine.hardware)
+        device = self.machine.hardware.device
+        from inductdb.workers.backends.neural.continuations import LanguageModel
+        from inductdb.workers.backends.neural.memory import loaded
+
+        load = partial(LanguageModel.load, self.source, device, revision=self.revision)
+        model = loaded(("llm", self.weights, device), load)
         outcomes: dict[str, Outcome] = {}
         for masses in model.masses(prompts, answers):
             self.check_weights()
@@ -98,33 +107,63 @@ class RemoteRespondent(Respondent):
 
     def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
         servers.require(self.db, servers.offer(self.endpoint, self.server))
-        client = Client(self.endpoint, self.model, self.machine)
+        client = Client(self.endpoint, self.model, self.writes_a_rating, self.machine)
+        faults: list[InductDBError] = []
 
-        def ask(prompt: str) -> Outcome:
-            self.machine.check()
+        def ask(prompt: str) -> Outcome | None:
+            if faults or client.abandoned.is_set():
+                return None
             try:
-                reply = client.ask(prompt, logprobs=not self.writes_a_rating)
+                reply = client.ask(prompt)
             except NoAnswer as failure:
                 return failure
+            except InductDBError as fault:
+                faults.append(fault)
+                return None
             with self.db:
                 return self._keep({prompt: reply}, answers)[prompt]
 
+        # Whatever ends the batch, requests under way finish and are kept, and no others start.
         pool = ThreadPoolExecutor(client.endpoint.concurrency)
         try:
-            return dict(zip(prompts, pool.map(ask, prompts), strict=True))
+            outcomes = dict(zip(prompts, pool.map(ask, prompts), strict=True))
         except BaseException:
-            client.abandoned.set()  # Requests under way finish and are kept. No others start.
+            client.abandoned.set()
             raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+        self.machine.check()
+        if faults:
+            raise faults[0]
+        return {prompt: outcome for prompt, outcome in outcomes.items() if outcome}
 
     def _masses(self, reply: str, answers: Answers) -> dict[str, float]:
         return read_rating(reply) if self.writes_a_rating else read_masses(reply, answers)
 
 
-@lru_cache(maxsize=1)
-def _load(source: str, revision: str | None, weights: str, hardware: Hardware) -> LanguageModel:
-    """`weights` is for the cache, which must not take a folder's new weights for its old ones."""
-    from inductdb.workers.backends.neural.continuations import LanguageModel
+@dataclass
+class Tally(RemoteRespondent):
+    """Stands in for an endpoint, to find what a job would cost. It asks nothing."""
 
-    return LanguageModel(source, hardware.device, revision=revision)
+    unasked: set[str] = field(default_factory=set)
+
+    def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
+        self.unasked.update(prompts)
+        return dict.fromkeys(prompts, NoAnswer())
+
+    def forecast(self, times: float) -> str:
+        """For a job that is so many times what it has been given."""
+        requests = round(len(self.unasked) * times)
+        read = sum(len(p) / CHARACTERS_A_TOKEN + TOKENS_AROUND_A_PROMPT for p in self.unasked)
+        earlier = list(filter(None, map(tokens_written, latest_replies(self.db, self.key))))
+        each = fmean(earlier) if earlier else RATING_TOKENS if self.writes_a_rating else 1
+        forecast = (
+            f"about {requests:,} requests to {self.endpoint}, with about {read * times:,.0f} "
+            f"tokens in and {requests * each:,.0f} out."
+        )
+        if self.writes_a_rating and not earlier:
+            forecast += (
+                " A model that thinks first can write thousands of tokens for each: "
+                "`judge` a few arguments, and this forecast will count them."
+            )
+        return forecast

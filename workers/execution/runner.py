@@ -8,12 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import lru_cache
 
-import numpy as np
-
 from inductdb.store.db.database import DATABASE_DOWN, Database
-from inductdb.store.entities.arguments import arguments_within, choices_within
 from inductdb.store.entities.models import stored_fingerprint
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.storing import write_vectors
@@ -23,8 +21,10 @@ from inductdb.store.jobs.predictions import write_predictions
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
+from inductdb.workers.backends.endpoints import EndpointError
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.vectors import METHODS
+from inductdb.workers.execution.scoring import predict
 from inductdb.workers.modelling.model import Model
 from inductdb.workers.modelling.notebook import OwnCodeError
 from inductdb.workers.modelling.specs import build
@@ -44,6 +44,7 @@ class Runner:
         # Batches that were planned together share a model, and so whatever it has loaded.
         self._model = lru_cache(maxsize=4)(self._build)
         self._last_error: Exception | None = None
+        self._stopped: dict[tuple[int, datetime], str] = {}
 
     def run_job(self, job: int) -> None:
         """Work through a job, and wait for the batches of it that others hold."""
@@ -87,16 +88,20 @@ class Runner:
                 if not lease:  # The batch that is being stored may be what the next waits for.
                     storing.pop().result()
                     continue
+                computed = False
                 with self._attempt(lease, last_try), self._renewing(lease):
                     if lease.batch.attempt > 1:  # It may crash this process, and must do so alone.
                         wait(storing)
                     store, precision = self._compute(lease.batch)
+                    computed = True
                     if self.db.in_transaction:
                         with lease.finishing(precision):
                             store()
                     else:
                         wait(storing)
                         storing = [writer.submit(self._store, lease, store, precision, last_try)]
+                if not (computed or last_try) and "torch" in lease.batch.requires:
+                    self.machine.prove()
                 ran = True
                 after_each()
         return ran
@@ -118,9 +123,11 @@ class Runner:
         except Exception as error:
             self._last_error = error if last_try else None
             expected = isinstance(error, InductDBError)
+            if stops_the_job := isinstance(error, EndpointError):
+                self._stopped[lease.batch.model_id, lease.batch.created_at] = str(error)
             if not last_try:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
-            lease.fail(str(error) if expected else repr(error), for_good=last_try)
+            lease.fail(str(error) if expected else repr(error), for_good=last_try or stops_the_job)
         except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
             if not self.db.in_transaction:  # Its rollback frees the batch.
                 self.db.close()
@@ -160,13 +167,10 @@ class Runner:
                 lambda: write_vectors(self.db, batch.matrix_id, batch.items, vectors, batch.id),
                 self.machine.hardware.precision if method.needs.gpu else None,
             )
+        if problem := self._stopped.get((batch.model_id, batch.created_at)):
+            raise EndpointError(problem)  # Unasked. A retry plans new batches.
         model = self._model(batch.spec, batch.model_id, batch.created_at)
-        if batch.work == "choices":
-            targets, options = choices_within(self.db, batch.targets)
-            scores = model.predict_choices(options, np.asarray(targets.get_level_values(0)))
-        else:
-            targets, arguments = arguments_within(self.db, batch.targets)
-            scores = model.predict(arguments)
+        targets, scores = predict(self.db, model, batch.work, batch.targets)
         results = targets, scores.values, scores.reasons, scores.passing
         return lambda: write_predictions(self.db, batch, *results), model.computed_in()
 

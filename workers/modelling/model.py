@@ -25,6 +25,8 @@ from inductdb.workers.modelling.scores import Scores
 NO_NEGATIVES = "the model cannot use a negative premise; bayes, context, nli and llm can"
 STORED = (Space, Taxonomy, Asset)
 """A field of one of these types is given by name, and opened from the store."""
+type Rehearsal = Callable[[Model], float]
+"""Runs a model on a sample of a job, and returns how many times as large the job is."""
 
 
 @dataclass(frozen=True)
@@ -149,8 +151,8 @@ class Model(BaseModel):
         """What the user should know of the scores of arguments with these names."""
         return []
 
-    def announce(self, count: int) -> str | None:
-        """What the user should know before this many arguments or choices are scored."""
+    def announce(self, rehearse: Rehearsal) -> str | None:
+        """What the user should know before a job starts."""
         return None
 
     def changed(self, **parameters: float) -> Self:

@@ -17,7 +17,7 @@ from inductdb.store.errors import InputError
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.arguments import Arguments
 from inductdb.store.language.names import several
-from inductdb.workers.modelling.model import Model, Training
+from inductdb.workers.modelling.model import Model, Rehearsal, Training
 from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.specs import Built, build, kinds, parse, unparse
 
@@ -122,8 +122,8 @@ class Fitted(Model):
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
         return [need for part, _ in self.parts for need in part.model.vectors_needed(names)]
 
-    def announce(self, count: int) -> str | None:
-        return " ".join(filter(None, (part.model.announce(count) for part, _ in self.parts)))
+    def announce(self, rehearse: Rehearsal) -> str | None:
+        return " ".join(filter(None, (part.model.announce(rehearse) for part, _ in self.parts)))
 
     def evidence(self, scores: Floats) -> Floats:
         return self.parts[0][0].model.evidence(scores) if len(self.parts) == 1 else scores

@@ -15,10 +15,15 @@ from inductdb.store.entities.inputs import Inputs
 from inductdb.store.jobs.routing import Needs
 from inductdb.store.language.arguments import Argument, Arguments
 from inductdb.store.language.prompts import TEMPLATES, placeholders
-from inductdb.workers.backends.endpoints import NoAnswer
-from inductdb.workers.backends.respondents import LocalRespondent, RemoteRespondent, Respondent
+from inductdb.workers.backends.chat_replies import NoAnswer
+from inductdb.workers.backends.respondents import (
+    LocalRespondent,
+    RemoteRespondent,
+    Respondent,
+    Tally,
+)
 from inductdb.workers.modelling.grouping import groups
-from inductdb.workers.modelling.model import Model, logit
+from inductdb.workers.modelling.model import Model, Rehearsal, logit
 from inductdb.workers.modelling.scores import Scores
 from inductdb.workers.modelling.text_model import TextModel
 
@@ -140,9 +145,12 @@ class LanguageJudge(TextModel):
     def batch_size(self) -> int:
         return 200 if self.endpoint else super().batch_size()
 
-    def announce(self, count: int) -> str | None:
-        each = 9 if self.choice == "accumulators" else 2 if self.direction == "both" else 1
-        return f"up to {count * each:,} requests to {self.endpoint}." if self.endpoint else None
+    def announce(self, rehearse: Rehearsal) -> str | None:
+        if not self.endpoint:
+            return None
+        double, tally = self.changed(), Tally(**vars(self.respondent))
+        vars(double)["respondent"] = tally
+        return tally.forecast(times=rehearse(double))
 
     def evidence(self, scores: Floats) -> Floats:
         return logit(scores / 100 if self.answer == "rating" else scores)

@@ -16,7 +16,7 @@ from inductdb.store.analysis.power import (
 )
 from inductdb.store.arrays import Floats, Indices
 from inductdb.store.db.database import Database
-from inductdb.store.entities import catalogue
+from inductdb.store.entities import catalogue, servers
 from inductdb.store.entities.sets import Stimuli, add_set
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InputError
@@ -150,8 +150,11 @@ def _candidates(
 def _scores(
     db: Database, built: Built, names: list[str], items: Indices, machine: Machine
 ) -> Floats:
-    if notice := built.model.announce(len(items)):
-        raise InputError(f"{built.label} would make {notice} Design with models that run here.")
+    if any(need.startswith(servers.OFFER) for need in built.needs.requires):
+        raise InputError(
+            f"{built.label} would make up to {len(items):,} requests to an endpoint. "
+            "Design with models that run here."
+        )
     used = np.unique(items[items >= 0])
     names, items = [names[i] for i in used], np.where(items < 0, -1, np.searchsorted(used, items))
     ensure_vectors(db, built.model.vectors_needed(lambda: names), machine)

@@ -37,10 +37,12 @@ def score(
     *,
     queue: bool = False,
     device: str | None = None,
+    dry_run: bool = False,
 ) -> pd.DataFrame:
     """Compute and store those predictions of some `models` on some `sets` that the store lacks.
 
     With `queue` the workers do it, and this returns at once. `device` is cpu, cuda or cuda:N.
+    A `dry_run` only counts what is `missing`, and logs what an endpoint would be asked.
 
     Returns a row for each `model`, with its `fingerprint`, the `job`, and counts of distinct
     arguments and choices: `wanted`, `cached`, `computed` or `queued`, and `unscored`, which have a
@@ -51,7 +53,7 @@ def score(
     chosen = build_all(db, models, machine)
     if not (entries and chosen):
         raise InputError("Name at least one set and one model.")
-    job, requests = _compute(db, entries, chosen, machine, queue, theirs=entries)
+    job, requests = _compute(db, entries, chosen, machine, queue, entries, dry_run)
 
     rows, worded = [], any(entry.details["worded"] for entry in entries)
     cautions: list[str] = []
@@ -63,7 +65,7 @@ def score(
                 "fingerprint": built.record.fingerprint[:12],
                 "wanted": total,
                 "cached": total - missing,
-                "queued" if queue else "computed": missing,
+                "missing" if dry_run else "queued" if queue else "computed": missing,
                 "unscored": _report(db, built, model_id, wanted),
                 "job": job,
             }
@@ -88,10 +90,11 @@ def _compute(
     machine: Machine,
     queue: bool,
     theirs: list[Entry],
+    dry_run: bool = False,
 ) -> tuple[int | None, list[tuple[int, dict[str, Ranges], int]]]:
     """The job, and for each model its id, all that it has to score, and how much was missing."""
     hide_outdated(db)
-    with db.transaction():
+    with db.transaction(rollback=dry_run):
         plan, requests = Plan(db), []
         for built in models:
             model_id = register(db, built.record, theirs)
@@ -100,7 +103,7 @@ def _compute(
             requests.append((model_id, wanted, sum(missing)))
         names = ", ".join(entry.name for entry in sets)
         labels = "; ".join(built.label for built in models)
-        job = submit(plan, f"score {names} with {labels}", queue)
+        job = None if dry_run else submit(plan, f"score {names} with {labels}", queue)
     start(db, job, queue, machine)
     return job, requests
 
