@@ -223,7 +223,7 @@ TO inductdb_member, inductdb_worker;
 GRANT INSERT (fingerprint, batch_id, prompt, reply, readable) ON store.llm_replies
 TO inductdb_member, inductdb_worker;
 GRANT UPDATE (state, attempt, failures, lease_until, worker, login, precision, error, started_at,
-    finished_at) ON store.batches
+    finished_at, failed_on) ON store.batches
 TO inductdb_member, inductdb_worker;
 
 GRANT INSERT ON store.arguments, store.choice_lists TO inductdb_member;

@@ -1,5 +1,6 @@
 """Jobs on real worker processes."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -177,8 +178,41 @@ def test_gpu_work_goes_to_a_cpu_only_while_no_gpu_is_alive(db, plugin):
             [name, device, [f"the model {offer}"]],
         )
     assert [bool(claim(db, name, 60)) for name in ("cpu", "bare", "gpu")] == [False, False, True]
+    claim(db, "gpu", 60).fail("CUDA error", for_good=False)
+    assert not claim(db, "gpu", 60)
+    claim(db, "cpu", 60).hand_back()
+    db.execute("UPDATE store.batches SET failed_on = '{}'")
     db.execute("DELETE FROM store.workers WHERE name = 'gpu'")
     assert claim(db, "cpu", 60)
+
+
+def test_a_worker_that_fails_every_batch_leaves_them_to_a_good_one(db, plugin, spawn, login):
+    numbered(db, "s", 8)
+    command, url = ("worker", "--device", "cpu"), login("worker").url
+    good = spawn(*command, INDUCTDB_URL=url)
+    spawn(*command, INDUCTDB_URL=url, DISK_FULL="1")
+    wait_for(lambda: len(store.list_workers(db)) == 2)
+    good.send_signal(signal.SIGSTOP)  # As if it were busy.
+    workers.score(db, "s", "slow:seconds=0", queue=True)
+    wait_for(lambda: count(db, "store.batches WHERE failures > 0") == 4)
+    good.send_signal(signal.SIGCONT)
+    assert (settled(db), len(scores(db, "s"))) == (["done"], 8)
+    assert db.column("SELECT failures FROM store.batches") == [1] * 4
+
+
+def test_a_worker_that_can_no_longer_compute_gives_its_batch_back_and_stops(
+    db, plugin, spawn, tmp_path
+):
+    (tmp_path / "torch.py").write_text("raise OSError('libcudart.so cannot be opened')")
+    numbered(db, "s", 4)
+    job = workers.score(db, "s", "slow:seconds=0,torch=true", queue=True)["job"].item()
+    path = f"{tmp_path}:{os.environ['PYTHONPATH']}"
+    broken = spawn("worker", "--device", "cpu", TORCH_BROKEN="1", PYTHONPATH=path)
+    assert broken.wait(120) == 1
+    assert "cannot compute, and stops. libcudart.so" in broken.log.read_text()
+    assert store.list_workers(db).empty
+    Runner(db).run_job(job)
+    assert len(scores(db, "s")) == 4
 
 
 def test_eight_clients_with_overlapping_sets_store_everything_once(starter):

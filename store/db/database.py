@@ -17,10 +17,14 @@ from inductdb.store.db.statements import Query, Values, as_sql
 from inductdb.store.errors import InductDBError, UnreachableError
 from inductdb.store.settings import settings
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. Revisions are numbered, so that a client can tell newer from older."""
 
 DATABASE_DOWN = (psycopg.OperationalError, psycopg.InterfaceError, UnreachableError)
+# Nothing is prepared. The right plan for a set of ten rows is wrong for one of ten million, and
+# behind PgBouncer the next statement may reach another session.
+CONNECTION_OPTIONS: dict[str, Any] = {"client_encoding": "utf8", "prepare_threshold": None}
+HIDE = "SELECT set_config('inductdb.outdated', %s::int[]::text, true)"
 
 
 class Database:
@@ -33,6 +37,7 @@ class Database:
         self._url = url and url.replace("postgresql+psycopg://", "postgresql://", 1)
         self.server = None if url else EmbeddedServer(Path(home or configured.home))
         self._local = threading.local()
+        self._hidden_labels: list[int] = []
 
     @property
     def url(self) -> str:
@@ -63,7 +68,7 @@ class Database:
     def open_connection(self) -> psycopg.Connection[Any]:
         """A connection of the caller's own."""
         try:
-            return psycopg.connect(self.conninfo(), client_encoding="utf8")
+            return psycopg.connect(self.conninfo(), **CONNECTION_OPTIONS)
         except psycopg.OperationalError as error:
             raise UnreachableError(
                 f"Cannot reach the database: {str(error).splitlines()[0]}\n"
@@ -106,9 +111,27 @@ class Database:
                 if outermost:
                     self.execute("SELECT pg_advisory_xact_lock_shared(hashtext('migration'))")
                     self.check_revision()
+                    self._apply_hiding()
                 yield
             finally:
                 self._local.in_transaction = not outermost
+
+    def hide_labels(self, ids: list[int]) -> None:
+        """From now on the current views lack these labels, for this client alone."""
+        self._hidden_labels = ids
+        if self.in_transaction:
+            self.execute(HIDE, [ids])
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A bare transaction, for a cursor. What is set lasts no longer, as PgBouncer needs."""
+        with self.connection.transaction():
+            self._apply_hiding()
+            yield
+
+    def _apply_hiding(self) -> None:
+        if self._hidden_labels:
+            self.connection.execute(HIDE, [self._hidden_labels])
 
     def lock(self, name: str) -> None:
         """Wait for a lab-wide lock, and hold it until the transaction ends."""
@@ -117,8 +140,10 @@ class Database:
     def execute(
         self, query: Query, values: Values = None, binary: bool = False
     ) -> psycopg.Cursor[Any]:
-        # Never prepared: the right plan for a set of ten rows is wrong for one of ten million.
-        return self.connection.execute(*as_sql(query, values), prepare=False, binary=binary)
+        if not self._hidden_labels or self.in_transaction:
+            return self.connection.execute(*as_sql(query, values), binary=binary)
+        with self.reading():
+            return self.connection.execute(*as_sql(query, values), binary=binary)
 
     def rows(self, query: Query, values: Values = None) -> list[Any]:
         return self.execute(query, values).fetchall()

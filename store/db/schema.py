@@ -289,6 +289,7 @@ BATCHES = Table(
     required("failures", Integer, "0"), Column("lease_until", DateTime(timezone=True)),
     Column("worker", Text), Column("login", Text), Column("precision", Text), Column("error", Text),
     Column("started_at", DateTime(timezone=True)), Column("finished_at", DateTime(timezone=True)),
+    required("failed_on", ARRAY(Text), "'{}'"),
     *authorship(),
     CheckConstraint("work IN ('arguments', 'choices', 'vectors', 'training')"),
     CheckConstraint("state IN ('pending', 'running', 'done', 'failed', 'cancelled', 'withdrawn')"),

@@ -18,6 +18,10 @@ b.state = 'pending' AND NOT EXISTS (
 )
 """
 FOR_WORKER = f"EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})"
+UNTRIED = """EXISTS (
+    SELECT FROM store.workers w WHERE w.alive_until > now() AND b.requires <@ w.offers
+        AND w.name <> ALL (b.failed_on || b.worker)
+)"""
 IN_JOB = "b.id IN (SELECT batch_id FROM store.job_batches WHERE job_id = %(job)s)"
 HELD = "(id, attempt, state) = (%(id)s, %(attempt)s, 'running') AND lease_until > clock_timestamp()"
 EXPIRY = "clock_timestamp() + make_interval(secs => %(seconds)s)"
@@ -38,6 +42,7 @@ class Batch:
     targets: Ranges
     matrix_id: int
     items: list[str]
+    requires: list[str]
     owner: str
     created_at: datetime
 
@@ -105,7 +110,7 @@ class Lease:
 
     def _update(self, changes: str, **values: object) -> bool:
         held = {"id": self.batch.id, "attempt": self.batch.attempt, "seconds": self.seconds}
-        query = f"UPDATE store.batches SET {changes} WHERE {HELD}"
+        query = f"UPDATE store.batches b SET {changes} WHERE {HELD}"
         return self.db.execute(query, held | values).rowcount == 1
 
     def renew(self) -> bool:
@@ -115,11 +120,16 @@ class Lease:
         self._update("state = 'pending'")
 
     def fail(self, error: str, for_good: bool) -> None:
+        """The fault may be this machine's, so the batch lasts until every other has had a try."""
         self._update(
-            "failures = failures + 1, error = %(error)s, state = CASE"
-            " WHEN failures + 1 < %(most)s THEN 'pending' ELSE 'failed' END",
+            f"""
+            failures = failures + 1, error = %(error)s, failed_on = failed_on || worker,
+            state = CASE WHEN NOT %(for_good)s AND (failures + 1 < %(most)s OR {UNTRIED})
+                THEN 'pending' ELSE 'failed' END
+            """,
             error=error.replace("\0", ""),
-            most=0 if for_good else MOST_FAILURES,
+            for_good=for_good,
+            most=MOST_FAILURES,
         )
 
     @contextmanager

@@ -11,10 +11,13 @@ class Needs:
     gpu: bool = False
 
 
-# Whether the worker `w` may take the batch `b`. GPU work falls to a CPU only if no GPU can do it.
+# Whether the worker `w` may take the batch `b`: it can, and no live one that can is better for it.
+# One that has not failed it is better than one that has, and then for GPU work, one with a GPU.
 SUITS = """
-b.queued AND b.requires <@ w.offers AND (NOT b.gpu OR w.device <> 'cpu' OR NOT EXISTS (
+b.queued AND b.requires <@ w.offers AND NOT EXISTS (
     SELECT FROM store.workers better
-    WHERE better.device <> 'cpu' AND b.requires <@ better.offers AND better.alive_until > now()
-))
+    WHERE b.requires <@ better.offers AND better.alive_until > now()
+        AND (better.name <> ALL (b.failed_on), b.gpu AND better.device <> 'cpu')
+            > (w.name <> ALL (b.failed_on), b.gpu AND w.device <> 'cpu')
+)
 """

@@ -11,8 +11,13 @@ class Slow(Model):
     seconds: float = 0.1
     size: int = 2
     gpu: bool = False
+    torch: bool = False
 
     def score(self, arguments):
+        if os.environ.get("DISK_FULL"):
+            raise OSError("No space left on device")
+        if self.torch and os.environ.get("TORCH_BROKEN"):
+            __import__("torch")
         time.sleep(self.seconds)
         if "crash" in arguments.names:
             os._exit(1)
@@ -24,4 +29,4 @@ class Slow(Model):
         return self.size
 
     def needs(self):
-        return type(super().needs())(gpu=self.gpu)
+        return type(super().needs())(("torch",) * self.torch, self.gpu)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from inductdb.workers.backends.neural.hardware import Hardware
 
 
+class BrokenMachine(InductDBError):
+    """Only a new process, or a repair, can help."""
+
+
 def has_torch() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
@@ -46,3 +50,13 @@ class Machine:
 
         configured = settings()
         return choose(self.device or configured.device, configured.precision)
+
+    def prove(self) -> None:
+        """Raise `BrokenMachine` unless it can compute now. A GPU can fail at any time."""
+        try:
+            hardware = self.hardware
+            from inductdb.workers.backends.neural.selfcheck import fastest
+
+            fastest([hardware])
+        except Exception as error:  # A broken install or driver raises errors of many kinds.
+            raise BrokenMachine(f"This worker cannot compute, and stops. {error}") from None

@@ -82,7 +82,7 @@ class Worker:
             self.runner.run_ready()
         except DATABASE_DOWN:
             log.warning("The database does not answer. Waiting for it.")
-        except InductDBError as error:  # The database was upgraded past this worker.
+        except InductDBError as error:  # The machine broke, or the database was upgraded.
             log.error("%s", error)
             raise WorkerShutdown(1) from None
         finally:
