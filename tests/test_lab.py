@@ -245,3 +245,17 @@ def test_an_added_admin_can_upgrade_restore_and_change_any_user(tmp_path, founde
                 attempt()
     finally:
         server.server.stop()
+
+
+def test_the_launcher_does_not_wait_for_a_server_that_inherits_its_output(tmp_path, monkeypatch):
+    """As on Windows. This stand-in for a server lives until the test closes its pipe."""
+    os.mkfifo(tmp_path / "pipe")
+    (program := tmp_path / "pg_ctl").write_text("#!/bin/sh\ncat pipe &\necho started\n")
+    program.chmod(0o755)
+    server = EmbeddedServer(tmp_path)
+    server.as_root = False
+    monkeypatch.setattr(server, "_binaries", lambda: tmp_path)
+    with ThreadPoolExecutor(1) as pool:
+        launch = pool.submit(server._run, "pg_ctl", tmp_path)
+        with (tmp_path / "pipe").open("w"):
+            assert launch.result(60) == (0, "started\n")

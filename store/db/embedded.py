@@ -6,6 +6,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import AbstractContextManager
 from importlib.metadata import distribution
@@ -116,10 +117,10 @@ class EmbeddedServer:
         secret.write_text(password)
         secret.chmod(0o644)
         login = ["--auth-host=scram-sha-256", f"--pwfile={secret}"]
-        result = self._run("initdb", draft, *common, *unicode, *login)
+        status, output = self._run("initdb", draft, *common, *unicode, *login)
         secret.unlink()
-        if result.returncode:
-            raise UnreachableError(f"The embedded database cannot be created: {result.stderr}")
+        if status:
+            raise UnreachableError(f"The embedded database cannot be created: {output}")
         with (draft / "postgresql.conf").open("a") as configuration:
             configuration.write(TUNING)
         if not self.sockets:
@@ -137,10 +138,11 @@ class EmbeddedServer:
         if self.as_root and (self.data.stat().st_uid == 0):  # As after `cp -r`.
             for path in (self.data, *self.data.rglob("*")):
                 shutil.chown(path, "nobody")
-        started = self._run("pg_ctl", self.data, "start", "--log=server.log", "-o", listen)
-        return started.returncode == 0
+        status, _ = self._run("pg_ctl", self.data, "start", "--log=server.log", "-o", listen)
+        return status == 0
 
-    def _run(self, program: str, data: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def _run(self, program: str, data: Path, *arguments: str) -> tuple[int, str]:
+        """The program's exit status and output."""
         account: dict[str, Any] = {}
         if self.as_root:
             # Postgres refuses root, and `nobody` cannot walk through a private home. It can use
@@ -151,16 +153,20 @@ class EmbeddedServer:
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         where = "/proc/self/cwd" if self.as_root else str(data)
         environment = {k: v for k, v in os.environ.items() if k.upper() in ("PATH", "SYSTEMROOT")}
-        return subprocess.run(
-            [self._binaries() / program, "-D", where, *arguments],
-            cwd=data,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            start_new_session=True,
-            **account,
-        )
+        # Not a pipe: on Windows the server would inherit it, and reading would never end.
+        with tempfile.TemporaryFile("w+", errors="replace") as output:
+            result = subprocess.run(
+                [self._binaries() / program, "-D", where, *arguments],
+                cwd=data,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                **account,
+            )
+            output.seek(0)
+            return result.returncode, output.read()
 
     def _binaries(self) -> Path:
         """The folder of programs: for root, a copy that `nobody` can read."""
