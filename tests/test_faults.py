@@ -4,17 +4,17 @@ import os
 import random
 import shutil
 import signal
-import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
 from inductdb import store, workers
 from inductdb.workers.execution.broker import make_app, ring
 
-from .helpers import arguments, count, scores, wait_for
+from .helpers import arguments, count, free_port, scores, wait_for
+from .pooling import pgbouncer
 
 KILLS = int(os.environ.get("FAULT_KILLS", 4))
 
@@ -24,8 +24,7 @@ class Redis:
         program = shutil.which("valkey-server") or shutil.which("redis-server")
         if not program and not os.environ.get("CI"):
             pytest.skip("neither valkey-server nor redis-server is installed")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.command = [program, "--bind", "127.0.0.1", "--port", str(self.port), "--dir", folder]
         self.start()
 
@@ -46,22 +45,24 @@ def kill_database(db):
     db.close()
 
 
-@pytest.mark.parametrize("broker", ["postgres", "redis"])
+@pytest.mark.parametrize("route", ["postgres", "redis", "pgbouncer"])
 def test_every_prediction_is_stored_once_whatever_is_killed(
-    db, plugin, spawn, monkeypatch, tmp_path, broker
+    db, plugin, spawn, monkeypatch, tmp_path, route
 ):
     table = arguments(*(f"item {n} -> b" for n in range(40 * KILLS)))
     store.import_arguments(db, table, "s")
     workers.score(db, "s", "slow:seconds=0,size=1000")
     undisturbed = scores(db, "s")
 
-    redis = Redis(tmp_path) if broker == "redis" else None
+    redis = Redis(tmp_path) if route == "redis" else None
     if redis:
         monkeypatch.setenv("INDUCTDB_BROKER_URL", f"redis://127.0.0.1:{redis.port}")
     lab = store.connect(home=tmp_path / "lab")
+    pooler = ExitStack()
     try:
+        url = pooler.enter_context(pgbouncer(lab.url)) if route == "pgbouncer" else lab.url
         # To the workers it is a lab's server, which they cannot start themselves.
-        environment = {"INDUCTDB_URL": lab.url, "INDUCTDB_LEASE_SECONDS": "2"}
+        environment = {"INDUCTDB_URL": url, "INDUCTDB_LEASE_SECONDS": "2"}
         store.import_arguments(lab, table, "s")
         workers.score(lab, "s", "slow:seconds=0.2", queue=True)
         processes = [spawn("worker", "--device", "cpu", **environment) for _ in range(2)]
@@ -88,6 +89,7 @@ def test_every_prediction_is_stored_once_whatever_is_killed(
         wait_for(lambda: set(store.list_jobs(lab)["state"]) == {"done"})
         assert [process.poll() for process in processes] == [None, None]
     finally:
+        pooler.close()
         lab.server.stop()
         if redis:
             redis.kill()

@@ -57,11 +57,14 @@ def backup(db: Database, out: str | Path) -> None:
     require_admin(db, "make a backup")
     _refuse_anothers(db, Path(out).expanduser())
     manifest = {"store": db.value(IDENTITY)}
-    with replacing(out, backups=True) as draft, closing(db.open_connection()) as connection:
+    with (
+        replacing(out, backups=True) as draft,
+        db.reading(),
+        closing(db.open_connection()) as connection,
+    ):
         draft.touch(0o600)  # It holds the pseudonym keys.
         # No upgrade runs meanwhile. The lock comes before the moment is fixed.
-        connection.execute("SELECT pg_advisory_lock_shared(hashtext('migration'))")
-        connection.commit()
+        db.execute("SELECT pg_advisory_xact_lock_shared(hashtext('migration'))")
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         tables = {name: table.columns for name, table in _tables(connection).items()}
         with (

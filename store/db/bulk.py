@@ -97,10 +97,9 @@ def read_numbers(
 
 def frames(db: Database, query: Query, values: Values = None) -> Iterator[pd.DataFrame]:
     """A query's result in pieces of bounded size. There is always at least one."""
-    connection = db.connection
     with (
-        connection.transaction(),
-        connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor,
+        db.reading(),
+        db.connection.cursor(uuid4().hex, row_factory=tuple_row) as cursor,
         ThreadPoolExecutor(1) as fetcher,
     ):
         cursor.execute(*as_sql(query, values))
@@ -120,9 +119,9 @@ def _piece(rows: list[tuple[Any, ...]], columns: list[Column]) -> pd.DataFrame:
 
 def frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:
     """A result that is fetched in one go, which is quickest for up to some thousands of rows."""
-    with db.connection.cursor(row_factory=tuple_row) as cursor:
-        rows = cursor.execute(*as_sql(query, values), prepare=False).fetchall()
-        return _piece(rows, cursor.description or [])
+    cursor = db.execute(query, values)
+    cursor.row_factory = tuple_row
+    return _piece(cursor.fetchall(), cursor.description or [])
 
 
 def long_frame(db: Database, query: Query, values: Values = None) -> pd.DataFrame:

@@ -71,7 +71,7 @@ def _file_digest(path: Path) -> str:
 def hide_outdated(db: Database) -> None:
     """Take labels whose inputs differ on this machine out of the current views.
 
-    That holds for this connection. A user's own labels are also marked for everyone, so that psql
+    That holds for this client. A user's own labels are also marked for everyone, so that psql
     and R see it. Scoring makes a label current again.
     """
     newest = select(func.max(LABELS.c.id)).group_by(LABELS.c.label).correlate(None)
@@ -82,7 +82,7 @@ def hide_outdated(db: Database) -> None:
         for label in labels
         if any(_has_changed(db, name, then) for name, then in label.inputs.items())
     ]
-    db.execute("SELECT set_config('inductdb.outdated', %s::int[]::text, false)", [outdated])
+    db.hide_labels(outdated)
     if outdated and db.value(
         select(func.has_column_privilege("store.labels", "outdated", "UPDATE"))
     ):

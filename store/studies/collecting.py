@@ -10,7 +10,7 @@ from psycopg_pool import AsyncConnectionPool
 from pydantic import BaseModel, ConfigDict, Field
 
 from inductdb.store import limits
-from inductdb.store.db.database import DATABASE_DOWN, Database
+from inductdb.store.db.database import CONNECTION_OPTIONS, DATABASE_DOWN, Database
 from inductdb.store.entities.sessions import visitor
 from inductdb.store.errors import InductDBError, UnreachableError
 
@@ -19,6 +19,11 @@ RIGHTS = f"""
 SELECT pg_has_role('{ROLE}', 'MEMBER') AS collects,
     pg_has_role('inductdb_reader', 'MEMBER') AS reads
 WHERE to_regnamespace('collector') IS NOT NULL
+"""
+# For one statement, since behind PgBouncer a session's settings would pass to another client.
+SETTINGS = f"""
+set_config('role', '{ROLE}', true) role, set_config('synchronous_commit', 'on', true) durable,
+set_config('jit', 'off', true) jit
 """
 ANSWER = "SELECT collector.answer(%s, %s, %s::int, %s::int, %s::int, %s::int, %s::int, %s)"
 Whole = Annotated[int, Field(ge=-(2**31), lt=2**31)]
@@ -63,14 +68,10 @@ class Collector:
         async def address() -> str:
             return await asyncio.to_thread(db.conninfo)  # It starts an embedded server again.
 
-        async def configure(connection: AsyncConnection[Any]) -> None:
-            await connection.execute(f"SET ROLE {ROLE}; SET synchronous_commit = on; SET jit = off")
-
         # A short `reconnect_timeout` keeps the pool from backing off for minutes after an outage.
         self.pool: AsyncConnectionPool[AsyncConnection[Any]] = AsyncConnectionPool(
             address,
-            kwargs={"autocommit": True, "client_encoding": "utf8"},
-            configure=configure,
+            kwargs=CONNECTION_OPTIONS | {"autocommit": True},
             min_size=1,
             max_size=CONNECTIONS,
             timeout=PATIENCE,
@@ -107,7 +108,9 @@ class Collector:
     async def _value(self, query: str, *values: object) -> Any:
         try:
             async with self.pool.connection() as connection:
-                rows = await (await connection.execute(query, values)).fetchall()
+                rows = await (
+                    await connection.execute(f"{query} FROM {SETTINGS}", values)
+                ).fetchall()
         except DATABASE_DOWN as error:
             raise UnreachableError(str(error).partition("\n")[0]) from None
         return rows[0][0]

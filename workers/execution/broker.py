@@ -8,7 +8,7 @@ from kombu.transport.pgmq import Transport
 from pgmq import PGMQueue
 from psycopg_pool import ConnectionPool
 
-from inductdb.store.db.database import Database
+from inductdb.store.db.database import CONNECTION_OPTIONS, Database
 from inductdb.store.db.queues import GENERAL_QUEUE, GPU_QUEUE, QUEUES
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.jobs.workers import Call, calls_for_job
@@ -30,7 +30,9 @@ class StoreTransport(Transport):  # type: ignore[misc]
 
     def _create_pgmq_client(self) -> PGMQueue:
         address = self.client.transport_options["address"]
-        self.pool = ConnectionPool(address(), min_size=1, max_size=2, timeout=5, open=True)
+        self.pool = ConnectionPool(
+            address(), kwargs=CONNECTION_OPTIONS, min_size=1, max_size=2, timeout=5, open=True
+        )
         return PGMQueue(pool=self.pool, init_extension=False)
 
     def close_connection(self, connection: object) -> None:
