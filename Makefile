@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-lowest lint benchmark peers
 
 demo: .venv/base
 	$(BIN)/inductdb demo
@@ -10,6 +10,15 @@ demo: .venv/base
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses 2
+
+# With each dependency at the lowest version that `pyproject.toml` allows.
+test-lowest: .venv/dev
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python build/lowest
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --extra neural --no-deps \
+		--output-file build/lowest/constraints.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python build/lowest --constraint build/lowest/constraints.txt \
+		--editable '.[neural,dev]'
+	build/lowest/bin/pytest --numprocesses 2
 
 # The checkers cannot follow an editable install, so the folders are linked under one name.
 lint: .venv/dev
@@ -23,6 +32,12 @@ lint: .venv/dev
 
 benchmark: .venv/dev
 	$(BIN)/python -m benchmarks
+
+# OpenVINO needs an older NumPy, so the peers have a folder of their own.
+peers: .venv/dev
+	test -d build/peers || $(BIN)/pip install --quiet --target build/peers \
+		--requirement benchmarks/peers.txt
+	PYTHONPATH=build/peers $(BIN)/python -m benchmarks peers
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,7 @@ for suite in sys.argv[1:] or [
     "scale",
     "engine",
     "models",
+    "language",
 ]:
     module = import_module(f"benchmarks.{suite}")
     print(f"\n{module.__doc__}", flush=True)

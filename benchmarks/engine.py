@@ -45,7 +45,6 @@ def main() -> None:
     model = transformers.BertForSequenceClassification(transformers.BertConfig(num_labels=1)).eval()
     tokenizer = load_tokenizer(WORDS)
     tokens = float(np.mean([len(ids) for ids in tokenizer(sentences[:20_000])["input_ids"]]))
-    flops = 2 * tokens * sum(p.numel() for p in model.bert.encoder.parameters() if p.ndim == 2)
 
     pipeline = transformers.pipeline(
         "text-classification", deepcopy(model), tokenizer=tokenizer, device=hardware.device
@@ -67,7 +66,7 @@ def main() -> None:
         rate = len(few) * len(features) / timed(partial(verifier.logits, few), 2)
         rates["engine" if path == hardware else f"engine on {path}"] = rate
     rates["through a worker, stored"] = _through_worker(model, tokenizer, features, items)
-    rates["limit: matmul rate over FLOPs"] = _matmul_rate(hardware) / flops
+    rates["limit: matmul rate over FLOPs"] = hardware_limit(hardware, model, tokens)
     print(f"{hardware}, {tokens:.1f} tokens a sentence")
     for name, rate in rates.items():
         row(name, rate, rates["engine"] / rate)
@@ -89,10 +88,13 @@ def _stock(model: torch.nn.Module, tokenizer: object, sentences: list[str], batc
         model(**inputs.to(model.device)).logits.cpu()
 
 
-def _matmul_rate(hardware: Hardware) -> float:
+def hardware_limit(hardware: Hardware, model: torch.nn.Module, tokens: float) -> float:
+    """Sentences a second, if the encoder's products ran at the best rate and all else were free."""
+    weights = sum(p.numel() for p in model.base_model.encoder.parameters() if p.ndim == 2)
     size = 2048 if hardware.device.type == "cpu" else 8192
     a, b = torch.randn(2, size, size, device=hardware.device, dtype=hardware.dtype)
-    return 20 * size**3 / timed(lambda: [a @ b.T for _ in range(10)][-1][0, 0].item(), 5)
+    seconds = timed(lambda: [a @ b.T for _ in range(10)][-1][0, 0].item(), 5)
+    return 10 * size**3 / seconds / (tokens * weights)
 
 
 def _through_worker(

@@ -1,9 +1,6 @@
-"""The other neural models and the accumulators, against the plain way to run each."""
-
-from functools import partial
+"""`nli` and the accumulators, against the plain way to run each."""
 
 import numpy as np
-import torch
 import transformers
 from scipy.stats import spearmanr
 
@@ -12,10 +9,9 @@ from benchmarks.harness import row, scratch_store, timed
 from inductdb import store, workers
 from inductdb.store.datasets.starter import import_starter
 from inductdb.store.language.sentences import Wording, sentence
-from inductdb.workers.backends.neural.selfcheck import choose
 from inductdb.workers.modelling.accumulators import compete
 
-NLI, LLM = "FacebookAI/roberta-large-mnli", "HuggingFaceTB/SmolLM2-135M-Instruct"
+NLI = "FacebookAI/roberta-large-mnli"
 
 
 def main() -> None:
@@ -34,11 +30,9 @@ def main() -> None:
             {"text": sentence(claim(p, "")), "text_pair": sentence(claim([c], ""))} for p, c in rows
         ]
 
-        def warm(spec: str) -> float:
-            workers.judge(db, "espresso -> tea", spec)
-            return timed(lambda: workers.score(db, "s", spec))
-
-        ours, pipeline = warm(f"nli:model={NLI}"), transformers.pipeline("text-classification", NLI)
+        workers.judge(db, "espresso -> tea", spec := f"nli:model={NLI}")  # It loads the model.
+        ours = timed(lambda: workers.score(db, "s", spec))
+        pipeline = transformers.pipeline("text-classification", NLI)
         stock = min(timed(lambda b=b: pipeline(pairs, batch_size=b)) for b in (8, 32, 128))
         row("nli, 400 arguments: pipeline, ours, ratio", stock, ours, stock / ours)
 
@@ -48,15 +42,3 @@ def main() -> None:
             for labels in pipeline(pairs, batch_size=32, top_k=None)
         ]
         row("nli: rank correlation with the pipeline's fp32", spearmanr(fast, exact).statistic)
-
-        ours = warm(f"llm:model={LLM}")
-        chats = [
-            [{"role": "user", "content": p}] for p in db.column("SELECT prompt FROM replies")[1:]
-        ]
-        # Where the hardware lacks bf16, the baseline would take many minutes in it.
-        for dtype in dict.fromkeys([torch.float32, choose().dtype]):
-            generate = transformers.pipeline("text-generation", LLM, dtype=dtype)
-            generate.tokenizer.padding_side = "left"
-            runs = (partial(generate, chats, batch_size=b, max_new_tokens=1) for b in (8, 32, 128))
-            stock = min(map(timed, runs))
-            row(f"llm, 400 arguments: generate in {dtype}, ours, ratio", stock, ours, stock / ours)
