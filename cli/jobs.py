@@ -51,7 +51,7 @@ def retry(job: Job, device: Device = None) -> None:
     """Try again what failed or was cancelled."""
     batches = workers.retry(store.connect(), job, device=device)
     say(
-        f"Job {job}: tried {batches:,} batches again."
+        f"Job {job}: tried {batches:,} of its batches again."
         if batches
         else f"Job {job} has nothing to retry."
     )

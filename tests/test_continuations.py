@@ -44,9 +44,36 @@ def test_masses_are_those_of_an_fp32_copy(architecture, device):
         plain_mass(copy, tokenizer, p, texts) for p in checked for texts in ANSWERS.values()
     ]
     ours = LanguageModel(model, tokenizer, torch.device(device))
-    assert ours.branches == (architecture != "mamba")
+    assert bool(ours.deepest) == (architecture != "mamba")
     assert answered(ours, checked) == approx(expected, rel=2e-3, abs=0)
     assert model.dtype == torch.bfloat16
+
+
+RESCALING = {
+    "rope_type": "longrope",
+    "rope_theta": 1e4,
+    "short_factor": [1] * 4,
+    "long_factor": [9] * 4,
+}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "limit"),
+    [
+        ("gemma2", {"sliding_window": 48}),
+        ("llama4_text", {"attention_chunk_size": 48, "intermediate_size_mlp": 64}),
+        ("phi3", {"original_max_position_embeddings": 48, "rope_parameters": RESCALING}),
+    ],
+)
+def test_prompts_past_a_window_are_right_and_do_not_affect_the_others(architecture, limit):
+    model, tokenizer = tiny_language_model(architecture, "float32", **limit)
+    prompts = ["Robins?", "Given geese, " * 15]
+    expected = [
+        plain_mass(model, tokenizer, p, texts) for p in prompts for texts in ANSWERS.values()
+    ]
+    ours = LanguageModel(model, tokenizer, torch.device("cpu"))
+    assert ours.deepest == 48
+    assert answered(ours, prompts) == approx(expected, rel=1e-3, abs=0)
 
 
 @pytest.mark.parametrize("tokens", [1, 7, 45, 1000])

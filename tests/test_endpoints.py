@@ -1,5 +1,6 @@
 """Language models behind an OpenAI-compatible server: mocks, and a real one."""
 
+import itertools
 import json
 import math
 import re
@@ -284,6 +285,7 @@ def test_a_model_that_thinks_first_is_scored_by_rating(db, api, answer, caplog):
         (RATED, error(400, "No such model.", "model_not_found"), "400: No such model"),
         (RATED, error(403, "Not in your country."), "403: Not in your country"),
         (RATED, error(503, "Overloaded.", type="server_error"), "503: Overloaded"),
+        (RATED, error(429, "Slow down.", "rate_limit_exceeded"), "429: Slow down"),
         (RATED, (200, "Welcome"), "not a chat completion"),
     ],
 )
@@ -297,6 +299,38 @@ def test_a_fault_that_every_prompt_would_meet_stops_the_job(
         workers.score(db, "s", spec)
     assert (settled(db), count(db, "store.predictions")) == (["failed"], 0)
     assert len(api.requests) <= (1 if answer == NO_CREDIT else 10)
+
+
+def test_a_model_that_never_answers_is_not_asked_the_whole_set(db, api, monkeypatch):
+    api.answer = thinker("Okay, so the user wants", "a number.</think>62")
+    store.import_arguments(db, arguments(*(f"a {n} -> b" for n in range(100))), "s")
+    with pytest.raises(InductDBError, match=r"none of 20 prompts.*THINKING_TOKENS"):
+        workers.score(db, "s", RATED)
+    assert len(api.requests) < 20 + 8
+    monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__THINKING_TOKENS", "500")
+    workers.retry(db, 1)
+    assert scores(db, "s") == [62] * 100
+
+
+def test_a_rate_limit_that_lets_some_through_costs_no_score(db, api):
+    turns = itertools.count()
+    limited = error(429, "Slow down.", "rate_limit_exceeded")
+    api.answer = lambda request: limited if next(turns) % 4 else completion("40")
+    store.import_arguments(db, arguments(*(f"a {n} -> b" for n in range(40))), "s")
+    workers.score(db, "s", RATED)
+    assert scores(db, "s") == [40] * 40
+
+
+def test_a_worker_with_a_revoked_key_leaves_the_job_to_another(db, endpoint, spawn):
+    store.import_arguments(db, arguments("a -> b"), "s")
+    good = spawn("worker", "--device", "cpu")
+    spawn("worker", "--device", "cpu", INDUCTDB_ENDPOINTS__LAB__KEY="sk-revoked")
+    wait_for(lambda: len(store.list_workers(db)) == 2)
+    good.send_signal(signal.SIGSTOP)
+    workers.score(db, "s", REMOTE, queue=True)
+    wait_for(lambda: count(db, "store.batches WHERE failures > 0"))
+    good.send_signal(signal.SIGCONT)
+    assert (settled(db), scores(db, "s")) == (["done"], [approx(0.75)])
 
 
 def test_a_queued_job_that_runs_out_of_credit_goes_on_where_it_stopped(db, api, spawn):

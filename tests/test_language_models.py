@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import torch
@@ -114,3 +115,14 @@ def test_a_local_model_scores_whole_continuations(db, name, file):
     )
     workers.score(db, "choice", f"llm:model={name},answer=choice")
     assert db.value("SELECT sum(score) FROM choices WHERE model ~ 'choice'") == approx(1)
+
+
+def test_a_copy_of_a_folder_keeps_its_scores_when_the_first_is_overwritten(db, tmp_path):
+    model, tokenizer = tiny_classifier(labels=["entailment", "not"])
+    first = save(tmp_path / "first", model, tokenizer)
+    copy = shutil.copytree(first, tmp_path / "copy")
+    before = workers.judge(db, "cow -> horse", f"nli:model={first}")["score"].item()
+    model.classifier.weight.data *= -1
+    save(tmp_path / "other", model)
+    shutil.copyfile(tmp_path / "other/model.safetensors", f"{first}/model.safetensors")
+    assert workers.judge(db, "cow -> horse", f"nli:model={copy}")["score"].item() == approx(before)

@@ -29,3 +29,8 @@ def latest_replies(db: Database, fingerprint: str) -> list[str]:
     """The last hundred that a model gave."""
     query = select(LLM_REPLIES.c.reply).filter_by(fingerprint=fingerprint)
     return db.column(query.order_by(LLM_REPLIES.c.id.desc()).limit(100))
+
+
+def has_answered(db: Database, fingerprint: str) -> bool:
+    readable = select(LLM_REPLIES.c.id).filter_by(fingerprint=fingerprint, readable=True)
+    return bool(db.rows(readable.limit(1)))

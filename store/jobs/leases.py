@@ -51,7 +51,7 @@ def reap(db: Database) -> None:
     """Free the batches of workers that fell silent. One that keeps killing its workers fails."""
     db.execute(
         """
-        UPDATE store.batches SET failures = failures + 1,
+        UPDATE store.batches SET failures = failures + 1, failed_on = failed_on || worker,
             state = CASE WHEN failures + 1 < %s THEN 'pending' ELSE 'failed' END,
             error = 'the worker ' || worker || ' fell silent: it crashed, or lost the database'
         WHERE id = ANY (ARRAY(
@@ -119,7 +119,7 @@ class Lease:
     def hand_back(self) -> None:
         self._update("state = 'pending'")
 
-    def fail(self, error: str, for_good: bool) -> None:
+    def fail(self, error: str, for_good: bool, tries: int = MOST_FAILURES) -> None:
         """The fault may be this machine's, so the batch lasts until every other has had a try."""
         self._update(
             f"""
@@ -129,7 +129,7 @@ class Lease:
             """,
             error=error.replace("\0", ""),
             for_good=for_good,
-            most=MOST_FAILURES,
+            most=tries,
         )
 
     @contextmanager

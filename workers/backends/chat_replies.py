@@ -25,10 +25,7 @@ def lack(reply: str, rating: bool) -> str | None:
 
 def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, float]:
     """The probability that the first token puts on each answer, if that token is an answer."""
-    choice = _first_choice(reply)
-    if isinstance(message := choice.get("message"), dict) and message.get("refusal"):
-        raise NoAnswer("the model refused to answer")
-    if not (found := _first_tokens(choice)):
+    if not (found := _first_tokens(_unrefused(reply))):
         raise NoAnswer(NO_LOG_PROBABILITIES)
     masses = {name: sum(p for text, p in found if text in answers[name]) for name in answers}
     likeliest = max(found, key=lambda token: token[1])[0]
@@ -42,9 +39,13 @@ def read_masses(reply: str, answers: Mapping[str, Sequence[str]]) -> dict[str, f
 
 def read_rating(reply: str) -> dict[str, float]:
     """All the mass on the number that the reply consists of, once its thinking is over."""
-    if is_still_thinking(reply):
-        raise NoAnswer("the model was still thinking at its limit of tokens")
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)[.%]?", _said(_first_choice(reply)).strip("*"))
+    choice = _unrefused(reply)
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)[.%]?", _said(choice).strip("*"))
+    if not match and choice.get("finish_reason") == "length":
+        raise NoAnswer(
+            "the reply was cut off without a rating; if the model thinks first, give it more with "
+            "the endpoint's THINKING_TOKENS"
+        )
     if not match or float(match[1]) > 100:
         raise NoAnswer("the reply is not a rating from 0 to 100")
     return {match[1]: 1.0}
@@ -84,6 +85,15 @@ def _said(choice: dict[str, Any]) -> str:
         return THOUGHTS.sub("", content).strip()
     except LookupError, TypeError:
         return ""
+
+
+def _unrefused(reply: str) -> dict[str, Any]:
+    choice = _first_choice(reply)
+    if isinstance(message := choice.get("message"), dict) and message.get("refusal"):
+        raise NoAnswer("the model refused to answer")
+    if choice.get("finish_reason") == "content_filter":
+        raise NoAnswer("the server's content filter withheld the reply")
+    return choice
 
 
 def _first_choice(reply: str) -> dict[str, Any]:

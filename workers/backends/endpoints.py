@@ -1,6 +1,7 @@
 """Asking an OpenAI-compatible server."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -17,7 +18,7 @@ from inductdb.workers.backends.chat_replies import NoAnswer, is_still_thinking, 
 from inductdb.workers.backends.machine import Machine
 
 TRIES, FIRST_WAIT, LONGEST_WAIT, TIMEOUT = 5, 0.5, 120, (10, 600)
-BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
+BUSY = (408, 409, 500, 502, 503, 504, 529)
 REFUSED = (301, 302, 307, 308, 401, 402, 403, 404)
 RATING_TOKENS = 8
 PLAIN_PROMPT = 'Please answer "Yes."'
@@ -42,6 +43,10 @@ class Busy(NoAnswer):
             self.seconds = Retry().parse_retry_after(retry_after) if retry_after else None
 
 
+class RateLimited(Busy):
+    """Limits are mostly by the minute, so the pauses between its tries add up to one."""
+
+
 class Client:
     """Asks one model for a rating, or else for its first token's log-probabilities.
 
@@ -56,7 +61,8 @@ class Client:
         self.session = requests.Session()
         self.session.headers.update({"Authorization": f"Bearer {self.key}"} if self.key else {})
         self.refuses: set[str] = set()
-        self.thinks = False
+        self.thinks = "thinking_tokens" in self.endpoint.model_fields_set
+        self.replies = 0
 
     def ask(self, prompt: str) -> str:
         """The body of the reply. A failure is `NoAnswer` if it is this prompt's alone."""
@@ -89,9 +95,12 @@ class Client:
         )
         body = {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
         while True:
-            options = self._options()
+            options, replies = self._options(), self.replies
             try:
                 reply: str = retrying(self._post, body | options)
+            except RateLimited as limit:
+                if self.replies == replies:  # While others get through, its turn will come.
+                    raise _fault(str(limit)) from None
             except Rejected as rejection:
                 self.refuses |= _unsupported(str(rejection))
                 if self._options() == options:
@@ -127,12 +136,15 @@ class Client:
         text = reply.content.decode(errors="replace").replace("\0", "")
         text = text.replace(self.key, "[key]") if len(self.key) > 7 else text
         if reply.status_code == 200:
+            self.replies += 1
             return text
         problem = f"{self.name} answered {reply.status_code}: {_message(text)}".removesuffix(": ")
         if reply.status_code in REFUSED:
             raise _fault(problem, "Check its URL, the key and its account, and the model's name.")
         if "insufficient_quota" in text:  # It has the status of a rate limit, but does not pass.
             raise _fault(problem)
+        if reply.status_code == 429:
+            raise RateLimited(problem, reply.headers.get("Retry-After"))
         if reply.status_code in BUSY:
             raise Busy(problem, reply.headers.get("Retry-After"))
         raise Rejected(problem)
@@ -154,6 +166,8 @@ def _unsupported(problem: str) -> set[str]:
 def _fault(problem: str, advice: str = "") -> EndpointError:
     if "logprobs" in problem or "log-probabilities" in problem:
         advice = "A model without log-probabilities can be scored with answer=rating."
+    elif re.search("max_(completion_)?tokens", problem):
+        advice = "The endpoint's THINKING_TOKENS sets that limit."
     return EndpointError(f"{problem.rstrip('.')}. {advice}".strip())
 
 
@@ -163,7 +177,8 @@ def _failure(tries: RetryCallState) -> Any:
 
 def _pause(tries: RetryCallState) -> float:
     asked: float | None = _failure(tries).seconds
-    return wait_exponential(multiplier=FIRST_WAIT)(tries) if asked is None else asked
+    first = FIRST_WAIT * (8 if isinstance(_failure(tries), RateLimited) else 1)
+    return wait_exponential(multiplier=first)(tries) if asked is None else asked
 
 
 def _announce(tries: RetryCallState) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +10,12 @@ from statistics import fmean
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities import servers
-from inductdb.store.entities.replies import keep_replies, latest_replies, stored_replies
+from inductdb.store.entities.replies import (
+    has_answered,
+    keep_replies,
+    latest_replies,
+    stored_replies,
+)
 from inductdb.store.errors import InductDBError
 from inductdb.workers.backends.chat_replies import (
     NoAnswer,
@@ -18,7 +23,7 @@ from inductdb.workers.backends.chat_replies import (
     read_rating,
     tokens_written,
 )
-from inductdb.workers.backends.endpoints import RATING_TOKENS, Client
+from inductdb.workers.backends.endpoints import RATING_TOKENS, Client, EndpointError
 from inductdb.workers.backends.machine import Machine
 
 Answers = dict[str, list[str]]
@@ -27,6 +32,8 @@ Outcome = dict[str, float] | NoAnswer
 """Each answer's share, or why there is none."""
 LEAST_MASS = 0.01
 """Below this, a local model is saying something else, and the answers' shares mean nothing."""
+HOPELESS = 20
+"""An endpoint's model that has never answered is not paid for more non-answers than this."""
 CHARACTERS_A_TOKEN, TOKENS_AROUND_A_PROMPT = 4, 7
 
 
@@ -74,7 +81,7 @@ class Respondent(ABC):
 class LocalRespondent(Respondent):
     source: str
     revision: str | None
-    weights: str
+    loading_key: Hashable
     check_weights: Callable[[], None]
 
     def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
@@ -83,7 +90,7 @@ class LocalRespondent(Respondent):
         from inductdb.workers.backends.neural.memory import loaded
 
         load = partial(LanguageModel.load, self.source, device, revision=self.revision)
-        model = loaded(("llm", self.weights, device), load)
+        model = loaded(("llm", self.loading_key, device), load)
         outcomes: dict[str, Outcome] = {}
         for masses in model.masses(prompts, answers):
             self.check_weights()
@@ -104,6 +111,7 @@ class RemoteRespondent(Respondent):
     model: str
     writes_a_rating: bool
     """If not, its answer is read from the first token's log-probabilities."""
+    failures: int = 0
 
     def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
         servers.require(self.db, servers.offer(self.endpoint, self.server))
@@ -114,14 +122,11 @@ class RemoteRespondent(Respondent):
             if faults or client.abandoned.is_set():
                 return None
             try:
-                reply = client.ask(prompt)
-            except NoAnswer as failure:
-                return failure
+                with self.db:
+                    return self._ask_one(client, prompt, answers)
             except InductDBError as fault:
                 faults.append(fault)
                 return None
-            with self.db:
-                return self._keep({prompt: reply}, answers)[prompt]
 
         # Whatever ends the batch, requests under way finish and are kept, and no others start.
         pool = ThreadPoolExecutor(client.endpoint.concurrency)
@@ -136,6 +141,20 @@ class RemoteRespondent(Respondent):
         if faults:
             raise faults[0]
         return {prompt: outcome for prompt, outcome in outcomes.items() if outcome}
+
+    def _ask_one(self, client: Client, prompt: str, answers: Answers) -> Outcome:
+        outcome: Outcome
+        try:
+            outcome = self._keep({prompt: client.ask(prompt)}, answers)[prompt]
+        except NoAnswer as failure:
+            outcome = failure
+        if isinstance(outcome, NoAnswer):
+            self.failures += 1
+            if self.failures >= HOPELESS and not has_answered(self.db, self.key):
+                raise EndpointError(
+                    f"{self.model} has answered none of {HOPELESS} prompts: {outcome}."
+                )
+        return outcome
 
     def _masses(self, reply: str, answers: Answers) -> dict[str, float]:
         return read_rating(reply) if self.writes_a_rating else read_masses(reply, answers)

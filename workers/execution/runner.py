@@ -16,7 +16,7 @@ from inductdb.store.entities.models import stored_fingerprint
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.storing import write_vectors
 from inductdb.store.errors import InductDBError
-from inductdb.store.jobs.leases import LONGEST_LEASE, Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.leases import LONGEST_LEASE, MOST_FAILURES, Batch, Lease, LeaseLost, claim
 from inductdb.store.jobs.predictions import write_predictions
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
@@ -123,11 +123,13 @@ class Runner:
         except Exception as error:
             self._last_error = error if last_try else None
             expected = isinstance(error, InductDBError)
-            if stops_the_job := isinstance(error, EndpointError):
+            tries = MOST_FAILURES
+            if isinstance(error, EndpointError):  # Only a worker with another key could do better.
+                tries = 1
                 self._stopped[lease.batch.model_id, lease.batch.created_at] = str(error)
             if not last_try:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
-            lease.fail(str(error) if expected else repr(error), for_good=last_try or stops_the_job)
+            lease.fail(str(error) if expected else repr(error), last_try, tries)
         except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
             if not self.db.in_transaction:  # Its rollback frees the batch.
                 self.db.close()

@@ -62,6 +62,11 @@ class TextModel(Model):
         """The checkpoint, and for one on the hub, its commit."""
         return (self.model, self.weights if len(self.weights) == 40 else None)
 
+    def loading_key(self) -> tuple[object, ...]:
+        """What a loaded network is kept under. Its weights stay mapped to the files they are in."""
+        folder = Path(self.model)
+        return self.model, self.weights, folder.is_dir() and folder.stat().st_mtime_ns
+
     def identity(self) -> dict[str, Any]:
         looked_up = {"model": self.weights, "revision": None, "taxonomy": None}
         return super().identity() | looked_up | {"space": self.wording.identity()}

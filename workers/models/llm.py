@@ -113,12 +113,17 @@ class LanguageJudge(TextModel):
     @cached_property
     def respondent(self) -> Respondent:
         """Specs that differ only in wording or template have the same one, and share replies."""
-        key = digest_of(self.weights, self.answer, self.version)
         if self.endpoint:
-            where = self.endpoint, self.server, self.model
-            return RemoteRespondent(self._db, self._machine, key, *where, self.answer == "rating")
-        checkpoint = *self.source(), self.weights
-        return LocalRespondent(self._db, self._machine, key, *checkpoint, self.check_weights)
+            return self._remote(RemoteRespondent)
+        checkpoint = *self.source(), self.loading_key(), self.check_weights
+        return LocalRespondent(self._db, self._machine, self._replies_key(), *checkpoint)
+
+    def _remote[Kind: RemoteRespondent](self, kind: type[Kind]) -> Kind:
+        where = self.endpoint, self.server, self.model
+        return kind(self._db, self._machine, self._replies_key(), *where, self.answer == "rating")
+
+    def _replies_key(self) -> str:
+        return digest_of(self.weights, self.answer, self.version)
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"prompt": self.templates}
@@ -148,9 +153,9 @@ class LanguageJudge(TextModel):
     def announce(self, rehearse: Rehearsal) -> str | None:
         if not self.endpoint:
             return None
-        double, tally = self.changed(), Tally(**vars(self.respondent))
-        vars(double)["respondent"] = tally
-        return tally.forecast(times=rehearse(double))
+        tally = self._remote(Tally)
+        times = rehearse(self.model_copy(update={"respondent": tally}))
+        return tally.forecast(times)
 
     def evidence(self, scores: Floats) -> Floats:
         return logit(scores / 100 if self.answer == "rating" else scores)

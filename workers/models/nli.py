@@ -31,7 +31,7 @@ class Entailment(TextModel):
 
         hardware = self._machine.hardware
         load = partial(_load, *self.source(), hardware)
-        classifier, entailment = loaded(("nli", self.weights, hardware), load)
+        classifier, entailment = loaded(("nli", self.loading_key(), hardware), load)
         given, claim = self.wording.given, self.wording.claim
         pairs = [
             (sentence(given(a)), sentence(claim([a.conclusion], a.property))) for a in arguments

@@ -1,7 +1,7 @@
 """The probability of each answer after each prompt, from a causal language model."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -15,7 +15,7 @@ from inductdb.workers.backends.neural.memory import Batcher
 from inductdb.workers.backends.neural.trees import ATTENTION, Stretch, Tokens, Tree
 from inductdb.workers.backends.neural.widening import compute_in_fp32
 
-TOKENS = {"cpu": 1024, "cuda": 8192}
+TOKENS = {"cpu": 1024, "cuda": 4096}
 TAIL_CHARACTERS = 40
 Predictions = dict[Tokens, list[float]]
 """After each text, the log-probabilities of some tokens."""
@@ -52,11 +52,12 @@ class LanguageModel:
     def __init__(self, model: Any, tokenizer: Any, device: torch.device) -> None:
         self.model, self.tokenizer, self.device = model.eval().to(device), tokenizer, device
         compute_in_fp32(model)
-        limits = ("max_position_embeddings", 2048), ("sliding_window", None)
-        self.longest = min(getattr(model.config, *limit) or math.inf for limit in limits)
+        self.longest = getattr(model.config.get_text_config(), "max_position_embeddings", 2048)
         self._endings = lru_cache(maxsize=256)(self._split)
+        self.own_attention = model.config._attn_implementation
         self.batcher = Batcher(TOKENS[device.type])
-        self.branches = self._can_branch()
+        self.deepest = _plain_reach(model.config) if self._can_branch() else 0
+        """Longer texts cannot go in a tree."""
 
     @classmethod
     def load(cls, source: str, device: torch.device, **options: Any) -> Self:
@@ -71,19 +72,27 @@ class LanguageModel:
         A prompt that is too long for the model gets no answers.
         """
         spellings = tuple((name, text) for name, texts in answers.items() for text in texts)
-        waiting = []
+        short, long = [], []
         for question in (self._question(prompt, spellings) for prompt in prompts):
-            if len(question.context) + max(map(len, question.endings)) > self.longest:
+            length = len(question.context) + max(map(len, question.endings))
+            if length > self.longest:
                 yield {question.prompt: {}}
+            elif length > self.deepest:
+                long.append(question)
             else:
-                waiting.append(question)
-        if not waiting:
-            return
+                short.append(question)
+        if short:
+            yield from self._answer(short, self._as_tree)
+        if long:
+            yield from self._answer(long, self._one_by_one)
+
+    def _answer(
+        self, waiting: list[Question], predict: Callable[..., Iterator[Predictions]]
+    ) -> Iterator[dict[str, dict[str, float]]]:
         texts = sorted({text for question in waiting for text in question.texts()})
         tokens = sorted({t for question in waiting for ending in question.endings for t in ending})
         column = {token: n for n, token in enumerate(tokens)}
         waiting.sort(key=lambda question: max(question.texts()), reverse=True)
-        predict = self._as_tree if self.branches else self._one_by_one
         predictions: Predictions = {}
         for more in predict(texts, tokens, self.batcher):
             predictions |= more
@@ -131,6 +140,7 @@ class LanguageModel:
         self, texts: list[Tokens], tokens: list[int], batcher: Batcher
     ) -> Iterator[Predictions]:
         """For sorted texts, in that order."""
+        self.model.set_attn_implementation(ATTENTION)
         tree, before = Tree(texts, self.device), None
         lasts = np.array([tree.last_node[text] for text in texts])
 
@@ -155,6 +165,8 @@ class LanguageModel:
     def _one_by_one(
         self, texts: list[Tokens], tokens: list[int], batcher: Batcher
     ) -> Iterator[Predictions]:
+        self.model.set_attn_implementation(self.own_attention)
+
         @torch.inference_mode()
         def compute(some: slice) -> Predictions:
             inputs = (torch.tensor([text], device=self.device) for text in texts[some])
@@ -164,22 +176,26 @@ class LanguageModel:
         return batcher.run(compute, len(texts), max(map(len, texts)))
 
     def _can_branch(self) -> bool:
-        """Switch to the tree's attention if that gives the same. For a recurrent model, not."""
+        """Whether a tree gives the same as plain texts. For a recurrent model it does not."""
         texts, tokens = [(11, 12, 13, 14), (11, 12, 15), (11, 16, 17)], list(range(20))
 
         def table(pieces: Iterator[Predictions]) -> list[list[float]]:
             return [row for piece in pieces for row in piece.values()]
 
         expected = table(self._one_by_one(texts, tokens, self.batcher))
-        own = self.model.config._attn_implementation
         try:
-            self.model.set_attn_implementation(ATTENTION)
-            if np.allclose(table(self._as_tree(texts, tokens, Batcher(5))), expected, atol=1e-3):
-                return True
+            found = table(self._as_tree(texts, tokens, Batcher(5)))
         except (TypeError, ValueError, RuntimeError, LookupError, AttributeError):
-            pass
-        self.model.set_attn_implementation(own)
-        return False
+            return False
+        return np.allclose(found, expected, atol=1e-3)
+
+
+def _plain_reach(config: Any) -> float:
+    """The length up to which each token sees all before it, at positions that never rescale."""
+    own = config.get_text_config()
+    settings = own.to_dict() | (getattr(own, "rope_parameters", None) or {})
+    names = "sliding_window", "attention_chunk_size", "original_max_position_embeddings"
+    return min(settings.get(name) or math.inf for name in names)
 
 
 def _predictions(texts: list[Tokens], logits: Tensor, tokens: list[int]) -> Predictions:
