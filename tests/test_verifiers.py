@@ -5,6 +5,7 @@ from pytest import approx
 
 from inductdb import store, workers
 from inductdb.store.errors import InputError
+from inductdb.workers.backends.neural import pretrained
 from inductdb.workers.backends.neural.lessons import Norms
 from inductdb.workers.training.forecast import Forecast
 from inductdb.workers.training.verifier import _in_plain_words
@@ -22,21 +23,11 @@ def verifier(starter, tmp_path, file):
     return starter
 
 
-def test_a_trained_verifier_knows_words_that_the_norms_lack(starter, cli):
-    trained = cli(
-        "train",
-        "verifier",
-        "--name",
-        "v",
-        "--norms",
-        "starter",
-        "--epochs",
-        6,
-        "--rate",
-        3e-4,
-        "--holdout",
-        0.1,
-    )
+def test_a_trained_verifier_knows_words_that_the_norms_lack(starter, cli, tmp_path):
+    two_layers = pretrained.load("AutoModel", MINILM, num_hidden_layers=2)  # Of its six.
+    encoder = save(tmp_path / "encoder", two_layers, pretrained.load_tokenizer(MINILM))
+    options = "--name v --norms starter --epochs 6 --rate 3e-4 --holdout 0.1".split()
+    trained = cli("train", "verifier", "--encoder", encoder, *options)
     assert float(trained.stdout.split()[-1]) > 0.55
     near, far = (
         workers.judge(starter, f"crow, robin -> {item}")["score"].item()
