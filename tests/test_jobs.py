@@ -234,3 +234,18 @@ def test_eight_clients_with_overlapping_sets_store_everything_once(starter):
         == count(starter, "store.predictions")
         == 7200
     )
+
+
+def test_a_lone_worker_pauses_between_its_five_tries(db, plugin):
+    numbered(db, "s", 2)
+    workers.score(db, "s", "slow", queue=True)
+    db.execute("INSERT INTO store.workers VALUES ('w', 'cpu', '{the model slow}', 'infinity')")
+    for _ in range(5):
+        assert store.list_jobs(db)["state"].item() == "waiting"
+        lease = claim(db, "w", 60)
+        with db.transaction():  # The clock stands still.
+            db.execute("UPDATE store.batches SET started_at = now()")
+            lease.fail("the disk is full", for_good=False)
+            assert not claim(db, "w", 60)
+        db.execute("UPDATE store.batches SET started_at = now() - interval '9 s'")
+    assert store.list_jobs(db)["state"].item() == "failed"

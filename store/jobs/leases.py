@@ -17,7 +17,11 @@ b.state = 'pending' AND NOT EXISTS (
     SELECT FROM store.batches WHERE id = ANY (b.needs) AND {OPEN}
 )
 """
-FOR_WORKER = f"EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})"
+# A worker pauses before it tries its own failure again. A fault may pass, or another worker start.
+FOR_WORKER = f"""
+(%(worker)s <> ALL (b.failed_on) OR b.started_at < now() - b.failures * interval '2 s')
+AND EXISTS (SELECT FROM store.workers w WHERE w.name = %(worker)s AND {SUITS})
+"""
 UNTRIED = """EXISTS (
     SELECT FROM store.workers w WHERE w.alive_until > now() AND b.requires <@ w.offers
         AND w.name <> ALL (b.failed_on || b.worker)
