@@ -116,6 +116,25 @@ def test_participants_read_them_and_their_answers_must_state_them(starter, tmp_p
     assert Wording().given(Argument.parse("not milk -> tea", "is hot")) == "milk is not hot"
 
 
+@pytest.mark.parametrize("property", ["cannot swim", "does not fly", "has no legs"])
+@pytest.mark.parametrize("premises", ["robin, not cow", "not cow"])
+def test_a_sentence_may_deny_a_negative_property(db, premises, property):
+    store.import_arguments(db, arguments(f"{premises} -> owl", property=property), "s")
+
+    def answer(stated):
+        seen = Wording().given(Argument.parse(f"{stated} -> owl", property))
+        table = pd.DataFrame({"participant": ["p"], "id": 0, "value": 3, "premises": seen})
+        store.import_responses(db, table, "s")
+
+    with pytest.raises(InputError, match="states another argument"):
+        answer(premises.replace("not ", ""))
+    bare = {"participant": ["p"], "id": 0, "value": 3, "premises": premises.replace("not ", "")}
+    with pytest.raises(InputError, match="states another argument"):
+        store.import_responses(db, pd.DataFrame(bare), "s")
+    answer(premises)
+    assert db.column("SELECT value FROM responses") == [3]
+
+
 def test_context_multiplies_by_the_chance_of_lacking_the_feature(db):
     store.import_norms(db, norms(a=[1, 1], b=[1, 0], c=[0, 1], d=[0, 1]), "w")
     store.import_arguments(db, arguments("a, not b -> c", "not b -> c", "a, not a -> c"), "s")

@@ -44,14 +44,20 @@ class Rewording:
             )
         text = ", ".join(said.premises)
         # It may be a sentence, as in `robins fly, but cows do not fly`.
-        denied = [part for part in re.split(r"\bbut\b|[.;]", text) if NEGATION.search(part)]
+        parts = re.split(r"\bbut\b|[.;]", text)
+        negated = " ".join(part for part in parts if NEGATION.search(part))
+        negative_property = NEGATION.search(stored.property.lower())
         if not stored.negatives or _is_a_code(text):
-            wrongly = (self._shows(" ".join(denied), name) for name in stored.premises)
-            opposite = (
-                not NEGATION.search(stored.property.lower()) and bool(denied) and any(wrongly)
-            )
-            return not opposite and self._names_agree(said.premises, stored.premises)
-        shown = (self._shows(" ".join(denied), name) for name in stored.negatives)
+            denies = not negative_property and any(self._shows(negated, p) for p in stored.premises)
+            return not denies and self._names_agree(said.premises, stored.premises)
+        denied = negated
+        if negative_property and negated:  # As in `robins cannot swim, but cows can swim`.
+            denied = " ".join(part for part in parts if not NEGATION.search(part))
+        elif negative_property and not (
+            stored.premises or _same_names(said.premises, stored.negatives)
+        ):
+            denied = text
+        shown = (self._shows(denied, name) for name in stored.negatives)
         return all(shown) and all(self._shows(text, name) for name in stored.premises)
 
     def _names_agree(self, said: Sequence[str], stored: Sequence[str]) -> bool:
