@@ -23,6 +23,10 @@ class UnreachableError(InductDBError):
     """The database does not answer. Trying again later may work."""
 
 
+class EndpointError(InductDBError):
+    """A fault of the request, the account or the server, which every prompt would meet."""
+
+
 def listing(names: Iterable[object], limit: int = 8) -> str:
     """Name a few things, and count the rest."""
     shown = [str(name) for name in names]

@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
@@ -21,6 +22,7 @@ from inductdb.store.errors import InductDBError
 from inductdb.workers.backends import endpoints
 from inductdb.workers.backends.neural import pretrained
 
+from .chat_servers import always, always_seven, chat_server, completion, error, reasoner, thinker
 from .helpers import (
     CHAT_MODEL,
     arguments,
@@ -31,7 +33,6 @@ from .helpers import (
     save,
     scores,
     settled,
-    tiny_language_model,
     wait_for,
 )
 
@@ -144,21 +145,6 @@ def test_a_labs_own_prompt_is_used_and_is_part_of_the_fingerprint(db, endpoint, 
     )
 
 
-def always(message=None, **masses):
-    """A server whose first token always has these probabilities."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            top = [{"token": token, "logprob": math.log(p)} for token, p in masses.items()]
-            choice = {"message": message, "logprobs": {"content": [{"top_logprobs": top}]}}
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [choice]}).encode())
-
-    return local_server(Handler)
-
-
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
@@ -203,57 +189,23 @@ def test_a_queued_job_goes_only_to_workers_with_its_server(db, spawn, login):
         assert (settled(db), scores(db, "s")) == (["done"] * 2, approx([0.9, 0.2]))
 
 
-def error(status, message, code=None, param=None, type="invalid_request_error"):
-    return status, {"error": {"message": message, "type": type, "param": param, "code": code}}
-
-
-def completion(content, finish_reason="stop", tokens=1):
-    choice = {"message": {"content": content}, "finish_reason": finish_reason, "logprobs": None}
-    return 200, {"choices": [choice], "usage": {"completion_tokens": tokens}}
-
-
 @pytest.fixture
 def api(monkeypatch):
     """Its `answer` turns a request into a status and a body, and it lists the `requests`."""
+    api = SimpleNamespace(requests=[])
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            Handler.requests.append(request)
-            status, body = Handler.answer(request)
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+    def answer(request):
+        api.requests.append(request)
+        return api.answer(request)
 
-    Handler.requests = []
-    with local_server(Handler) as address:
+    with chat_server(answer) as address:
         monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__URL", address)
         monkeypatch.setattr(endpoints, "FIRST_WAIT", 0.001)
-        yield Handler
+        yield api
 
 
 RATED = f"{REMOTE},answer=rating"
 NO_CREDIT = error(429, "There is no credit left.", "insufficient_quota", type="insufficient_quota")
-
-
-def reasoner(request):
-    """As OpenAI's reasoning models, which name one fault at a time."""
-    for option in ("max_tokens", "temperature", "logprobs"):
-        if option in request:
-            message = f"Unsupported parameter: '{option}' is not supported with this model."
-            return error(400, message, "unsupported_parameter", option)
-    if request["max_completion_tokens"] < 300:
-        return completion("", "length")
-    return completion("62", tokens=300)
-
-
-def thinker(cut_short, whole):
-    """As an open model that takes any option, and thinks for 300 tokens."""
-    return lambda request: (
-        completion(cut_short, "length")
-        if request["max_tokens"] < 300
-        else completion(whole, tokens=300)
-    )
 
 
 @pytest.mark.parametrize(
@@ -310,6 +262,14 @@ def test_a_model_that_never_answers_is_not_asked_the_whole_set(db, api, monkeypa
     monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__THINKING_TOKENS", "500")
     workers.retry(db, 1)
     assert scores(db, "s") == [62] * 100
+
+
+def test_what_a_model_needs_is_found_out_once_for_a_job(db, api, monkeypatch):
+    monkeypatch.setenv("INDUCTDB_ENDPOINTS__LAB__CONCURRENCY", "1")
+    api.answer = thinker(None, "62")
+    store.import_arguments(db, arguments(*(f"a {n} -> b" for n in range(201))), "s")
+    workers.score(db, "s", RATED)
+    assert (count(db, "store.batches"), len(api.requests)) == (2, 201 + 1)
 
 
 def test_a_rate_limit_that_lets_some_through_costs_no_score(db, api):
@@ -371,17 +331,6 @@ def test_a_dry_run_forecasts_the_requests_and_makes_none(db, api, file, caplog):
     prompts = [request["messages"][0]["content"] for request in api.requests]
     tokens = sum(len(ids) + 7 for ids in tokenizer(prompts)["input_ids"])
     assert int(forecast[2].replace(",", "")) == approx(tokens, rel=0.25)
-
-
-def always_seven():
-    """A network whose layers add nothing, so that each token alone decides the next."""
-    model, tokenizer = tiny_language_model(dtype="float32")
-    seven, words, head = tokenizer.vocab["7"], model.model.embed_tokens, model.lm_head
-    for weights in model.requires_grad_(False).parameters():
-        weights.fill_(weights.ndim == 1)
-    words.weight[:, 0] = head.weight[seven, 0] = 1
-    words.weight[seven, 1] = head.weight[tokenizer.eos_token_id, 1] = 2
-    return model, tokenizer
 
 
 def test_a_real_server_is_asked_for_ratings_and_found_to_have_no_log_probabilities(

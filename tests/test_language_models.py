@@ -11,6 +11,7 @@ from inductdb.workers.backends.neural import pretrained, selfcheck
 from inductdb.workers.backends.neural.hardware import Hardware
 
 from .helpers import (
+    CHAT_MODEL,
     arguments,
     count,
     save,
@@ -52,7 +53,7 @@ def test_a_local_models_scores_do_not_depend_on_the_workers_precision(starter, m
     for dtype in (torch.float32, torch.bfloat16):
         hardware = Hardware(torch.device("cpu"), dtype)
         monkeypatch.setattr(selfcheck, "choose", lambda *_, hardware=hardware: hardware)
-        label = workers.score(starter, "s", "llm:model=HuggingFaceTB/SmolLM2-135M-Instruct")
+        label = workers.score(starter, "s", f"llm:model={CHAT_MODEL}")
         found.append(scores(starter, "s"))
         store.withdraw(starter, "model", label["model"].item())
     assert found[1] == approx(found[0], abs=1e-5)
@@ -70,7 +71,7 @@ def test_nli_refuses_labels_that_do_not_say(db, tmp_path):
         workers.judge(db, "a -> b", f"nli:model={folder}")
 
 
-@pytest.mark.parametrize("name", ["distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+@pytest.mark.parametrize("name", ["distilbert/distilgpt2", CHAT_MODEL])
 def test_a_local_model_scores_whole_continuations(db, name, file):
     model, tokenizer = (
         pretrained.load("AutoModelForCausalLM", name),

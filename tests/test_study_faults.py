@@ -2,7 +2,6 @@
 
 import os
 import random
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +9,7 @@ import requests
 
 from inductdb import store
 
-from .helpers import arguments, wait_for
+from .helpers import arguments, free_port, wait_for
 from .participants import Participant, links
 from .test_faults import kill_database
 
@@ -47,8 +46,7 @@ def test_no_acknowledged_answer_is_lost_or_doubled_whatever_is_killed(spawn, mon
     store.import_arguments(db, arguments(*(f"cow -> thing {n}" for n in range(50))), "set")
     design = {"name": "s", "sets": "set", "trials": TRIALS, "checks": 0, "participants": PEOPLE}
     store.create_study(db, design | {"arms": {"a": {}, "b": {}, "c": {}}})
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     link = links(db, f"http://127.0.0.1:{port}")["participants"]
     server, dropouts = (
         spawn("study", "serve", "--port", port),

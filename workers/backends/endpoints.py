@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import requests
@@ -10,7 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from inductdb.store.errors import InductDBError
+from inductdb.store.errors import EndpointError
 from inductdb.store.jobs.leases import LeaseLost
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
@@ -23,10 +24,6 @@ REFUSED = (301, 302, 307, 308, 401, 402, 403, 404)
 RATING_TOKENS = 8
 PLAIN_PROMPT = 'Please answer "Yes."'
 """Where this fails too, the fault is not in the prompt."""
-
-
-class EndpointError(InductDBError):
-    """A fault of the request, the account or the server, which every prompt would meet."""
 
 
 class Rejected(NoAnswer):
@@ -47,6 +44,14 @@ class RateLimited(Busy):
     """Limits are mostly by the minute, so the pauses between its tries add up to one."""
 
 
+@dataclass
+class Habits:
+    """What a model's replies have shown of it. They outlast a batch, since finding out can cost."""
+
+    refuses: set[str] = field(default_factory=set)
+    thinks: bool = False
+
+
 class Client:
     """Asks one model for a rating, or else for its first token's log-probabilities.
 
@@ -54,14 +59,15 @@ class Client:
     as the replies show what the model needs.
     """
 
-    def __init__(self, name: str, model: str, rating: bool, machine: Machine) -> None:
+    def __init__(
+        self, name: str, model: str, rating: bool, habits: Habits, machine: Machine
+    ) -> None:
         self.name, self.model, self.endpoint = name, model, settings().endpoint(name)
-        self.rating, self.abandoned = rating, machine.abandoned
+        self.rating, self.habits, self.abandoned = rating, habits, machine.abandoned
         self.key = self.endpoint.key.get_secret_value().strip() if self.endpoint.key else ""
         self.session = requests.Session()
         self.session.headers.update({"Authorization": f"Bearer {self.key}"} if self.key else {})
-        self.refuses: set[str] = set()
-        self.thinks = "thinking_tokens" in self.endpoint.model_fields_set
+        habits.thinks |= "thinking_tokens" in self.endpoint.model_fields_set
         self.replies = 0
 
     def ask(self, prompt: str) -> str:
@@ -76,7 +82,7 @@ class Client:
         return reply
 
     def _check_server(self) -> None:
-        self._sleep(0)
+        self._sleep(0)  # It raises if the batch was given up.
         try:
             reply = self._ask(PLAIN_PROMPT)
         except NoAnswer as failure:
@@ -102,22 +108,24 @@ class Client:
                 if self.replies == replies:  # While others get through, its turn will come.
                     raise _fault(str(limit)) from None
             except Rejected as rejection:
-                self.refuses |= _unsupported(str(rejection))
+                self.habits.refuses |= _unsupported(str(rejection))
                 if self._options() == options:
                     raise
             else:
                 if not (self.rating and is_still_thinking(reply)):
                     return reply
-                self.thinks = True
+                self.habits.thinks = True
                 if self._options() == options:
                     return reply
 
     def _options(self) -> dict[str, Any]:
         """A model that refuses `max_tokens` is one that can think."""
-        reasoner = "max_tokens" in self.refuses
-        options: dict[str, Any] = {} if "temperature" in self.refuses else {"temperature": 0}
+        reasoner = "max_tokens" in self.habits.refuses
+        options: dict[str, Any] = {} if "temperature" in self.habits.refuses else {"temperature": 0}
         if self.rating:
-            limit = self.endpoint.thinking_tokens if self.thinks or reasoner else RATING_TOKENS
+            limit = (
+                self.endpoint.thinking_tokens if self.habits.thinks or reasoner else RATING_TOKENS
+            )
         else:
             limit = RATING_TOKENS if reasoner else 1
             options |= {"logprobs": True, "top_logprobs": 20}

@@ -16,14 +16,14 @@ from inductdb.store.entities.replies import (
     latest_replies,
     stored_replies,
 )
-from inductdb.store.errors import InductDBError
+from inductdb.store.errors import EndpointError, InductDBError
 from inductdb.workers.backends.chat_replies import (
     NoAnswer,
     read_masses,
     read_rating,
     tokens_written,
 )
-from inductdb.workers.backends.endpoints import RATING_TOKENS, Client, EndpointError
+from inductdb.workers.backends.endpoints import RATING_TOKENS, Client, Habits
 from inductdb.workers.backends.machine import Machine
 
 Answers = dict[str, list[str]]
@@ -112,10 +112,11 @@ class RemoteRespondent(Respondent):
     writes_a_rating: bool
     """If not, its answer is read from the first token's log-probabilities."""
     failures: int = 0
+    habits: Habits = field(default_factory=Habits)
 
     def _ask_afresh(self, prompts: list[str], answers: Answers) -> dict[str, Outcome]:
         servers.require(self.db, servers.offer(self.endpoint, self.server))
-        client = Client(self.endpoint, self.model, self.writes_a_rating, self.machine)
+        client = Client(self.endpoint, self.model, self.writes_a_rating, self.habits, self.machine)
         faults: list[InductDBError] = []
 
         def ask(prompt: str) -> Outcome | None:

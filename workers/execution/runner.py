@@ -15,13 +15,12 @@ from inductdb.store.db.database import DATABASE_DOWN, Database
 from inductdb.store.entities.models import stored_fingerprint
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.storing import write_vectors
-from inductdb.store.errors import InductDBError
+from inductdb.store.errors import EndpointError, InductDBError
 from inductdb.store.jobs.leases import LONGEST_LEASE, MOST_FAILURES, Batch, Lease, LeaseLost, claim
 from inductdb.store.jobs.predictions import write_predictions
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
 from inductdb.store.settings import settings
-from inductdb.workers.backends.endpoints import EndpointError
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.backends.vectors import METHODS
 from inductdb.workers.execution.scoring import predict
