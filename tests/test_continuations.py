@@ -84,7 +84,7 @@ def test_each_shared_prefix_is_computed_once_whatever_the_batch(tokens):
     ours.batcher.tokens = tokens
     assert answered(ours, PROMPTS[:4]) == approx(alone, rel=1e-4, abs=0)
     spellings = tuple((name, text) for name, texts in ANSWERS.items() for text in texts)
-    texts = [text for p in PROMPTS[:4] for text in ours._question(p, spellings).texts()]
+    texts = [text for p in PROMPTS[:4] for text in ours._question(p, spellings).texts]
     assert sum(computed) == len({text[: n + 1] for text in texts for n in range(len(text))})
 
 

@@ -14,10 +14,6 @@ if TYPE_CHECKING:
     from inductdb.workers.backends.neural.hardware import Hardware
 
 
-class BrokenMachine(InductDBError):
-    """Only a new process, or a repair, can help."""
-
-
 def has_torch() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
@@ -52,11 +48,11 @@ class Machine:
         return choose(self.device or configured.device, configured.precision)
 
     def prove(self) -> None:
-        """Raise `BrokenMachine` unless it can compute now. A GPU can fail at any time."""
+        """Raise unless it can compute now. A GPU can fail at any time."""
         try:
             hardware = self.hardware
             from inductdb.workers.backends.neural.selfcheck import fastest
 
             fastest([hardware])
         except Exception as error:  # A broken install or driver raises errors of many kinds.
-            raise BrokenMachine(f"This worker cannot compute, and stops. {error}") from None
+            raise InductDBError(f"This worker cannot compute, and stops. {error}") from None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -28,13 +28,14 @@ class Question:
     endings: dict[Tokens, str]
     """The tokens of each spelling, with its answer."""
 
+    @cached_property
     def texts(self) -> set[Tokens]:
         """All that the model has to continue."""
         stems = {ending[:n] for ending in self.endings for n in range(len(ending))}
         return {self.context + stem for stem in stems}
 
     def masses(self, predictions: Predictions, column: dict[int, int]) -> dict[str, float]:
-        after = {text[len(self.context) :]: predictions[text] for text in self.texts()}
+        after = {text[len(self.context) :]: predictions[text] for text in self.texts}
         masses = dict.fromkeys(self.endings.values(), 0.0)
         for ending, answer in self.endings.items():
             probability = math.exp(sum(after[ending[:n]][column[t]] for n, t in enumerate(ending)))
@@ -89,15 +90,15 @@ class LanguageModel:
     def _answer(
         self, waiting: list[Question], predict: Callable[..., Iterator[Predictions]]
     ) -> Iterator[dict[str, dict[str, float]]]:
-        texts = sorted({text for question in waiting for text in question.texts()})
+        texts = sorted({text for question in waiting for text in question.texts})
         tokens = sorted({t for question in waiting for ending in question.endings for t in ending})
         column = {token: n for n, token in enumerate(tokens)}
-        waiting.sort(key=lambda question: max(question.texts()), reverse=True)
+        waiting.sort(key=lambda question: max(question.texts), reverse=True)
         predictions: Predictions = {}
         for more in predict(texts, tokens, self.batcher):
             predictions |= more
             answered = []
-            while waiting and max(waiting[-1].texts()) in predictions:
+            while waiting and max(waiting[-1].texts) in predictions:
                 answered.append(waiting.pop())
             if answered:
                 yield {q.prompt: q.masses(predictions, column) for q in answered}
