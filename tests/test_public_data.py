@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from pytest import approx
 
 from inductdb import store, workers
@@ -208,14 +209,18 @@ def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path
     assert store.sql(db, query).set_index("model")["t"][sharp] > 2.11  # p = .05 on 18 pairs.
 
     page = (tmp_path / "out/report.html").read_text()
-    assert f"<td>InductDB</td><td>{any_word}</td>" in page
-    assert "<td>the authors</td><td>imported:Feature Overlap</td>" in page
+    soup = BeautifulSoup(page, "html.parser")
+    rows = [[cell.text for cell in row("td") if cell.text] for row in soup("tr")]
+    starts = [row[:3] for row in rows]
+    assert ["InductDB", any_word, "0.797"] in starts
+    assert ["the authors", "imported:Feature Overlap", "0.703"] in starts
+    assert ["InductDB", "contrast:space=leuven,alpha=1,beta=0", "30"] in starts
+    assert all(caption.text for caption in soup.select(".caption"))
+    papers = [part for part in soup("section") if part.h2.text.startswith(("Bhatia", "Giallanza"))]
+    assert {title.text[:5] for part in papers for title in part("summary")} == {"Figur", "Table"}
+    assert page.count("The same.") == 24 and page.count("The cause is unknown") == 2
     assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
     assert "a tie goes to the first option" in page
-    contrast = re.search(
-        r"<td>contrast:space=leuven,alpha=1,beta=0</td>(<td[^>]*></td>)*<td[^>]*>(.*?)<", page
-    )
-    assert contrast[2] == "30"
     check_the_leader(db)
 
 

@@ -48,9 +48,9 @@ def _statistics(row: dict[str, float]) -> str:
         parts.append(f"F({row['df_levels']:.0f}, {round(row['df'], 1):g}) = {row['F']:.2f}")
     elif pd.notna(row["df"]):
         parts.append(f"t({round(row['df'], 1):g}) = {row['t']:.2f}")
-    parts.append(_p("p", row["p"]))
-    if _p("p", row["p_holm"]) != parts[-1]:
-        parts.append(_p("Holm's p", row["p_holm"]))
+    parts.append(p_text(row["p"]))
+    if p_text(row["p_holm"]) != parts[-1]:
+        parts.append(f"Holm's {p_text(row['p_holm'])}")
     return ", ".join(parts)
 
 
@@ -58,5 +58,5 @@ def _number(value: float) -> str:
     return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 
-def _p(name: str, p: float) -> str:
-    return f"{name} < .001" if p < 0.001 else f"{name} = " + f"{p:.3f}".removeprefix("0")
+def p_text(p: float) -> str:
+    return "p < .001" if p < 0.001 else "p = " + f"{p:.3f}".removeprefix("0")

@@ -16,6 +16,8 @@ from inductdb.store.analysis.statistics import (
 )
 from inductdb.store.arrays import Floats, Mask
 
+APART = "on its own rows: it shares too few with the other models"
+
 
 def human_means(rows: pd.DataFrame, responses: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
     """The rows' human values, and the responses behind them.
@@ -91,5 +93,5 @@ def fits(
                 scores[best][common], values[common], human[common], centred
             )
         elif model not in compared and rows.sum() > 2:
-            figures.setdefault("note", "on its own rows: it shares too few with the other models")
+            figures.setdefault("note", APART)
         yield figures, rows

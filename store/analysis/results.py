@@ -19,11 +19,12 @@ from inductdb.store.entities.cells import Cell, Scale, cells_of, levels_of, scal
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.responses import RESPONSE_TYPES, raters
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
 from inductdb.store.language.sentences import BLANK_NOTE
-from inductdb.store.progress import log
+from inductdb.store.progress import log, progress
 
 STORED = "position option id premises conclusion property task effect condition pair human human_n"
 COLUMNS = [*STORED.split(), "n_premises"]
@@ -72,8 +73,13 @@ class Results:
     def scores(self) -> pd.DataFrame:
         """A column for each model. One that has not finished is left out, or if wanted, refused."""
         columns, name = {}, self.entry.pinned_name
-        for label in self.models.index:
-            if (found := self.scores_of(label)) is not None:
+        with progress("Reading scores", len(self.models)) as advance:
+            read = {}
+            for label in self.models.index:
+                read[label] = self.scores_of(label)
+                advance(1)
+        for label, found in read.items():
+            if found is not None:
                 columns[label] = found
             elif several(self.wanted):
                 raise InputError(
@@ -206,6 +212,10 @@ class Results:
         model, notes = self.models.loc[label], []
         if {self.entry.name, self.entry.digest} & set(self.fitted_on(label)):
             notes.append(OPTIMISTIC)
+        elif "citation" in self.entry.details and any(
+            self.entry.name in open_space(self.db, name).chosen_on for name in self.spaces(label)
+        ):
+            notes.append("its space's form was chosen on this set, so the fit is optimistic")
         if self.entry.details["worded"] and not model["reads_property"]:
             notes.append(BLANK_NOTE)
         return notes

@@ -68,6 +68,21 @@ def stored(db: Database, what: str) -> pd.DataFrame:
     return frame(db, LISTS[what])
 
 
+def versions(db: Database, name: str, kind: str = "set") -> pd.DataFrame:
+    """Each `version` of a `name` of some `kind`, newest first.
+
+    It has the `owner` who made it, when it was `created`, a set's `arguments` and `choices`, and
+    the `source`: a file, a generated effect or a citation.
+    """
+    query = """
+        SELECT version, owner, to_char(created_at, 'YYYY-MM-DD HH24:MI') AS created,
+            (details ->> 'arguments')::int AS arguments, (details ->> 'choices')::int AS choices,
+            coalesce(details ->> 'citation', details ->> 'file', details #>> '{recipe,effect}')
+                AS source
+        FROM store.entries WHERE (kind, name) = (%s, %s) ORDER BY version DESC"""
+    return frame(db, query, [kind, catalogue.find(db, kind, name).name])
+
+
 @progress("Reading")
 def show(db: Database, name: str, *, space: str | None = None, top: int = 10) -> pd.DataFrame:
     """The `kind`, `fact` and `value` of all that is stored under a `name`.

@@ -12,9 +12,11 @@ def _view(name: str, columns: str, schema: str = "store") -> TableClause:
     return table(name, *map(column, columns.split()), schema=schema)
 
 
-NEWEST = _view("newest", "id kind name version digest details")
+NEWEST = _view("newest", "id kind name version digest details owner")
 DEFAULTS = _view("defaults", "kind name")
-NAMED_MODELS = _view("named_models", "id model model_id kind spec fingerprint sources current")
+NAMED_MODELS = _view(
+    "named_models", "id model model_id kind spec fingerprint sources current owner"
+)
 NAMED_IMPORTS = _view("named_imports", "entry_id model")
 SET_VERSIONS = _view("set_versions", "id name answered")
 SET_MODELS = _view(

@@ -18,6 +18,7 @@ from inductdb.store.language.names import tidy
 from inductdb.store.language.premises import NOT, ONLY_PREMISES, split_premises
 
 TASKS = ("induction", "similarity")
+ARROW = r"(?<![-=])[-=]+>|\u2192"
 NO_PREMISE = -1
 NAME_LISTS = pa.large_list(pa.large_string())
 
@@ -39,7 +40,7 @@ class Argument:
     @classmethod
     def parse(cls, text: str, property: str = "", similarity: bool = False) -> Self:
         """From `robin, crow -> raven`, or `robin, not cow -> raven`."""
-        left, *right = re.split(r"[-=]+>|\u2192", text)
+        left, *right = re.split(ARROW, text)
         premises, conclusions = split_premises(left), split_premises(";".join(right) + ";")
         if not premises or len(right) != 1 or len(conclusions) != 1:
             raise InputError(

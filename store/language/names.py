@@ -49,6 +49,13 @@ def singulars(name: str) -> Iterator[str]:
             yield name.removesuffix(plural) + singular
 
 
+def plurals(name: str) -> Iterator[str]:
+    """As with `singulars`, most of them are no words."""
+    for plural, singular in ENDINGS:
+        if name.endswith(singular):
+            yield name.removesuffix(singular) + plural
+
+
 def in_the_singular(names: Sequence[str]) -> list[str]:
     """Each name, or its singular where that is among them too."""
     known = set(names)

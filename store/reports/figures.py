@@ -10,6 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from inductdb.store.analysis.statistics import pearson
+
 STYLE: Any = {
     "text.parse_math": False,  # A name may hold dollar signs.
     "font.size": 9,
@@ -27,7 +29,7 @@ MOST_POINTS, MOST_ACROSS = 2_000, 5
 
 def short(label: object, width: int = 44) -> str:
     text = str(label).replace("space=", "")
-    return text if len(text) <= width else f"{text[: width - 1]}\u2026"
+    return text if len(text) <= width else f"{text[: width - 9]}\u2026{text[-8:]}"
 
 
 def colour(model: str) -> str:
@@ -42,11 +44,11 @@ def _panels(titles: Sequence[object], height: float, **shared: bool) -> Iterator
     for spare in axes[len(titles) :]:
         spare.set_axis_off()
     for panel, title in zip(axes, titles, strict=False):
-        panel.set_title(textwrap.fill(short(title, 70), 28))
+        panel.set_title(textwrap.fill(short(title, 70), 28 if across < 4 else 20))
         yield panel
 
 
-def bars(table: pd.DataFrame, panel_by: str, value: str, label: str) -> Figure:
+def bars(table: pd.DataFrame, panel_by: str, value: str) -> Figure:
     """A bar for each model, with its interval and the noise ceiling where the table has them."""
     models, groups = list(table["model"].unique()), list(table.groupby(panel_by, sort=False))
     panels = _panels([name for name, _ in groups], 1 + 0.21 * len(models), sharey=True, sharex=True)
@@ -59,16 +61,22 @@ def bars(table: pd.DataFrame, panel_by: str, value: str, label: str) -> Figure:
         if "ceiling" in rows:
             panel.vlines(rows["ceiling"], places - 0.5, places + 0.5, color="#c1121f")
         panel.set_yticks(places, map(short, models))
-        panel.set(ylim=(len(models) - 0.4, -0.6), xlabel=label)
+        panel.set(ylim=(len(models) - 0.4, -0.6), xlabel=value)
     figure: Figure = panel.figure
     return figure
 
 
 def scatters(human: pd.Series, scores: pd.DataFrame) -> Figure:
     for panel, (model, values) in zip(
-        _panels(list(scores), 2.3, sharey=True), scores.items(), strict=True
+        _panels(list(scores), 2.5, sharey=True), scores.items(), strict=True
     ):
         points = pd.DataFrame({"x": values, "y": human}).dropna()
+        if not np.isnan(r := pearson(points["x"], points["y"])):
+            ends = points["x"].agg(["min", "max"])
+            slope = r * points["y"].std() / points["x"].std()
+            line = points["y"].mean() + slope * (ends - points["x"].mean())
+            panel.plot(ends, line, color="black", linewidth=1)
+            panel.set_title(f"{panel.get_title()}\nr = {r:.2f}, n = {len(points):,}")
         points = points.sample(min(len(points), MOST_POINTS), random_state=0)
         panel.scatter(
             *points.T.values, s=9, alpha=0.5, lw=0, color=colour(str(model)), rasterized=True

@@ -1,5 +1,6 @@
 """The leaderboard as a figure: the models in order, and each study's shares beneath."""
 
+from functools import partial
 from pathlib import Path
 
 import matplotlib
@@ -11,9 +12,13 @@ from matplotlib.figure import Figure
 from inductdb.store.analysis.standings import OVERALL
 from inductdb.store.errors import InputError
 from inductdb.store.formats.writer import replacing
+from inductdb.store.reports.answers import leader
+from inductdb.store.reports.captions import command
 from inductdb.store.reports.figures import STYLE, WIDTH, colour, short
+from inductdb.store.reports.page import Exhibit, Section
 
 MOST_MODELS, MOST_STUDIES, ROW = 15, 60, 0.24
+RANKING = "rank model share ci_low ci_high p_vs_leader coverage"
 
 
 def check_name(out: str | Path) -> None:
@@ -23,17 +28,36 @@ def check_name(out: str | Path) -> None:
 
 def draw(table: pd.DataFrame, out: str | Path) -> None:
     """`table` is what `leaderboard` returns."""
+    with matplotlib.rc_context(STYLE), replacing(out) as draft:
+        _figure(table).savefig(draft, dpi=110)
+
+
+def board_sections(table: pd.DataFrame, sets: list[str]) -> list[Section]:
+    """The same for a page, with the answer first."""
+    overall, studies = table[table["study"] == OVERALL], table[table["study"] != OVERALL]
+    ranking = overall[[*RANKING.split(), "effects_shown", "effects_tested", "note"]]
+    shares = studies[["study", "model", "share", "r", "ceiling", "n", "note"]]
+    meaning = "A share is r over the noise ceiling, or plain r in a study that has no ceiling."
+    source = command(["leaderboard", *sets])
+    exhibits = [
+        Exhibit("Ranking", ranking, meaning, source=source),
+        Exhibit("Shares by study", partial(_figure, table), meaning),
+        Exhibit("Each study", shares, meaning, True, f"{source} --format csv"),
+    ]
+    return [Section("In short", answers=[leader(overall)]), Section("Models", exhibits=exhibits)]
+
+
+def _figure(table: pd.DataFrame) -> Figure:
     table = table[table["rank"] <= MOST_MODELS]
     overall, studies = table[table["study"] == OVERALL], table[table["study"] != OVERALL]
     studies = studies[studies["counted"]]
     studies = studies[studies["study"].isin(studies["study"].unique()[:MOST_STUDIES])]
     heights = [0.8 + ROW * len(overall), 0.8 + ROW * studies["study"].nunique()]
-    with matplotlib.rc_context(STYLE), replacing(out) as draft:
-        figure = Figure((WIDTH, sum(heights)), layout="constrained")
-        above, below = figure.subplots(2, height_ratios=heights)
-        _ranking(above, overall)
-        _grid(below, studies)
-        figure.savefig(draft, dpi=110)
+    figure = Figure((WIDTH, sum(heights)), layout="constrained")
+    above, below = figure.subplots(2, height_ratios=heights)
+    _ranking(above, overall)
+    _grid(below, studies)
+    return figure
 
 
 def _ranking(panel: Axes, rows: pd.DataFrame) -> None:
@@ -66,4 +90,6 @@ def _grid(panel: Axes, rows: pd.DataFrame) -> None:
         )
     panel.set_xticks(range(shares.shape[1]), list(map(str, shares.columns)))
     panel.set_yticks(range(len(shares)), list(map(short, shares.index)))
-    panel.set_xlabel("The models by rank. * Its form was chosen on this study")
+    panel.set_xlabel(
+        "The models by rank" + ". * Its form was chosen on this study" * int(chosen.any())
+    )

@@ -63,12 +63,12 @@ def property_sections(db: Database, sets: Names, space: str | None = None) -> li
         return []
     relevance = load_relevance(embedding, features)
     names = np.array([feature_text(feature) for feature in features.features])
-    exhibits = [Exhibit(r.entry.name, _nearest(r, relevance, names)) for r in worded]
-    text = (
+    caption = (
         f"The features of {features.entry.name} with the greatest mean cosine, by "
         f"{embedding.entry.name}."
     )
-    return [Section("Features nearest to the properties", text, exhibits)]
+    exhibits = [Exhibit(r.entry.name, _nearest(r, relevance, names), caption) for r in worded]
+    return [Section("Features nearest to the properties", exhibits=exhibits)]
 
 
 def _nearest(results: Results, relevance: Relevance, features: np.ndarray) -> pd.DataFrame:

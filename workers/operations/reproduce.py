@@ -68,14 +68,14 @@ def reproduce(
     has_llm = any(parse(spec)[0] == "llm" for spec in several(models))
     missing = pd.DataFrame(ours.missing + [LLM_ROWS] * (not has_llm), columns=["rows", "command"])
     with progress("Analysing"):
-        sections = [papers.bhatia(sets)]
+        sections = [papers.in_short(sets), papers.bhatia(sets)]
         sections += property_sections(
             db, "bhatia2023-effects", (spaces or verifiers or ["leuven"])[0]
         )
         sections += [papers.isc_ci(sets), provenance(db, list(sets.values()))]
     if len(missing):
-        text = "Each command adds its rows to this report."
-        sections.insert(0, Section("Rows that need a model", text, [Exhibit("Missing", missing)]))
+        exhibit = Exhibit("Missing", missing, "Each command adds its rows to this report.")
+        sections.insert(-1, Section("Rows that need a model", exhibits=[exhibit]))
     with filling(out, "reproduce") as draft:
         write_page("Two papers, reproduced", sections, draft / "report.html", figures, tables)
     log.info("Wrote %s", Path(out) / "report.html")
