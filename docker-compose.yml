@@ -82,6 +82,22 @@ services:
     deploy:
       replicas: ${CPU_WORKERS:-2}
 
+  # It has no login: each person signs in with their own. Its port is published on loopback alone,
+  # for an SSH tunnel or a proxy that adds HTTPS.
+  pages:
+    <<: *cpu-image
+    command:
+      [inductdb, serve, --host, 0.0.0.0, --url, "${PAGES_URL:-http://localhost:${PAGES_PORT:-8080}}"]
+    environment:
+      INDUCTDB_URL: postgresql://postgres/inductdb
+      FORWARDED_ALLOW_IPS: "*"
+    ports: ["127.0.0.1:${PAGES_PORT:-8080}:8080"]
+    volumes: [cache:/cache]
+    init: true
+    restart: unless-stopped
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+
   collector-login:
     <<: *cpu-image
     profiles: [study]

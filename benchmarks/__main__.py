@@ -9,6 +9,7 @@ for suite in sys.argv[1:] or [
     "study",
     "collector",
     "scale",
+    "pages",
     "engine",
     "models",
     "language",

@@ -21,6 +21,7 @@ from inductdb.cli import (
     plan,
     remove,
     score,
+    serve,
     stimuli,
     study,
     train,
@@ -35,6 +36,7 @@ app = group(
     add_completion=False,
 )
 for module in (
+    serve,
     imports,
     stimuli,
     plan,
@@ -82,23 +84,9 @@ def main() -> None:
     try:
         app(prog_name="inductdb")
     except Exception as error:
-        if (message := _message(error)) is None:
+        from inductdb.store.db.failures import message_for  # psycopg is slow to import.
+
+        if (message := message_for(error)) is None:
             raise
         note(f"Error: {message}")
         sys.exit(1)
-
-
-def _message(error: Exception) -> str | None:
-    """What to tell the user, unless the error is a bug and deserves its traceback."""
-    import psycopg
-
-    from inductdb.store.errors import InductDBError
-
-    first_line = str(error).partition("\n")[0]
-    if isinstance(error, InductDBError | OSError):
-        return str(error)
-    if isinstance(error, psycopg.errors.InsufficientPrivilege):
-        return f"The database refused: {first_line}. Your role does not allow that; ask an admin."
-    if isinstance(error, psycopg.OperationalError):
-        return f"The database failed: {first_line}. Nothing is half stored, so run it again."
-    return None

@@ -57,3 +57,5 @@ Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Figures = Annotated[str | None, Option(help="Also save each figure: pdf, svg or png.")]
 Tables = Annotated[str | None, Option(help="Also save each table: csv, xlsx or tex.")]
+Host = Annotated[str, Option(help="0.0.0.0 lets other machines reach it.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 is any free one.")]

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from inductdb import store, web
-from inductdb.cli.options import AlsoOut, File, Format, Sheet, Shown, group
+from inductdb.cli.options import AlsoOut, File, Format, Host, Port, Sheet, Shown, group
 from inductdb.cli.printing import note, say, show
 
 app = group()
@@ -27,10 +27,7 @@ def create(file: Annotated[Path, Argument(help="A TOML file that describes it.")
 
 
 @commands.command()
-def serve(
-    host: Annotated[str, Option(help="0.0.0.0 lets other machines reach it.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8000,
-) -> None:
+def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the collector, which serves every study's page and stores the answers."""
     web.serve_studies(store.Database(), host, port)
 

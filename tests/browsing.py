@@ -78,8 +78,12 @@ class Tab:
         self.answer(total - place + 1)
 
     def check_access(self):
-        """axe-core finds nothing, and nothing is off the side of the screen."""
-        self.page.evaluate(AXE.read_text())
-        assert [one["id"] for one in self.page.evaluate("axe.run()")["violations"]] == []
-        widest = "Math.max(...[...document.all].map((e) => e.getBoundingClientRect().right))"
-        assert self.page.evaluate(widest) <= self.page.viewport_size["width"]
+        check_access(self.page)
+
+
+def check_access(page):
+    """axe-core finds nothing, and nothing is off the side of the screen."""
+    page.evaluate(AXE.read_text())
+    assert [one["id"] for one in page.evaluate("axe.run()")["violations"]] == [], page.url
+    widest = "Math.max(...[...document.all].map((e) => e.getBoundingClientRect().right))"
+    assert page.evaluate(widest) <= page.viewport_size["width"], page.url

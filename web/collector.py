@@ -1,10 +1,8 @@
 """The collector: the one process that participants reach."""
 
-import socket
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import uvicorn
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -13,8 +11,9 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from inductdb import store
+from inductdb.store.admin.opening import opened
 from inductdb.store.db.database import Database
-from inductdb.store.errors import InputError, UnreachableError
+from inductdb.store.errors import UnreachableError
 from inductdb.store.progress import log
 from inductdb.store.settings import settings
 from inductdb.store.studies.collecting import (
@@ -26,6 +25,7 @@ from inductdb.store.studies.collecting import (
     has_other_rights,
 )
 from inductdb.store.studies.page import render_page
+from inductdb.web.listening import listen, run
 from inductdb.web.rates import Rate
 
 BODY_BYTES = 4_096
@@ -45,26 +45,16 @@ def serve_studies(
     The port 0 is any free one. It prints the links of the open studies that the login runs.
     """
     if db.server:
-        store.connect(home=db.server.folder.parent).close()  # It may be new.
+        opened(db)
     if (is_staff := has_other_rights(db)) and not db.server:
         log.warning("Before this faces the internet, give it a login with the role collector.")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or replies wait for an ACK.
-    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
-    url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+    listener, url = listen(host, port)
     print(f"Collecting answers at {url}. Ctrl-C stops it.", flush=True)
     if is_staff:
         for study, what, link in store.study_links(db, url=settings().study_url or url).to_numpy():
             print(f"{study}, {what}: {link}", flush=True)
     db.close()
-    # uvicorn's own lines would have each visitor's address and id.
-    options: dict[str, Any] = {"access_log": False, "log_config": None, "log_level": "error"}
-    config = uvicorn.Config(collector_app(db), ws="none", timeout_graceful_shutdown=10, **options)
-    uvicorn.Server(config).run([listener])
+    run(collector_app(db), listener)
 
 
 def collector_app(db: Database) -> Starlette:

@@ -16,3 +16,6 @@ class Rate:
             self.period, self.counts = period, Counter()
         self.counts[address] += 1
         return self.counts[address] <= self.most
+
+    def refund(self, address: str) -> None:
+        self.counts[address] = max(0, self.counts[address] - 1)

@@ -21,7 +21,7 @@ def connect(
     db, refused = Database(url, home), False
     while True:
         try:
-            return _opened(db)
+            return opened(db)
         except UnreachableError, psycopg.OperationalError:
             # It may have come up since, so only a second failure of a live server is a refusal.
             if not wait or ((up := db.answers()) and refused):
@@ -33,7 +33,8 @@ def connect(
                 time.sleep(1)
 
 
-def _opened(db: Database) -> Database:
+def opened(db: Database) -> Database:
+    """A new embedded store gets its tables, and any store must have this client's format."""
     if db.server and db.revision() is None:
         from inductdb.store.db.migrate import upgrade  # Alembic is slow to import.
 

@@ -2,18 +2,46 @@
 
 import re
 import secrets
+from urllib.parse import quote, urlencode
 
+from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import func, select
 
 from inductdb.store.db.database import Database
-from inductdb.store.errors import InductDBError, InputError, unknown
+from inductdb.store.errors import InductDBError, InputError, UnreachableError, unknown
 
 ROLES = ("reader", "member", "worker", "collector", "admin")
+WRONG = "That login and password do not go together."
+UNCHECKED = (
+    "Postgres lets that login in without a password, so it cannot sign in here. An admin can set "
+    "its method in pg_hba.conf to scram-sha-256."
+)
 
 
 def require_admin(db: Database, action: str) -> None:
     if not db.value(select(func.store.is_admin())):
         raise InductDBError(f"Only an admin can {action}.")
+
+
+def signed_in(db: Database, name: str, password: str) -> Database:
+    """The store as another login has it. The server has to ask for the password, and accept it."""
+    # For an empty name or password, libpq would use this machine's own. It stops reading at a NUL.
+    if not (name and password) or "\0" in name + password:
+        raise InputError(WRONG)
+    options = conninfo_to_dict(db.url) | {"require_auth": "scram-sha-256,md5,password"}
+    options |= {"user": name, "password": password}
+    with Database(f"postgresql://?{urlencode(options, quote_via=quote)}") as theirs:
+        try:
+            may_read = theirs.value(select(func.pg_has_role("inductdb_reader", "MEMBER")))
+        except UnreachableError as error:
+            if "authentication method requirement" in str(error):
+                raise InputError(UNCHECKED) from None
+            if db.answers():
+                raise InputError(WRONG) from None
+            raise
+    if not may_read:
+        raise InputError(f"The login {name} may not read the store. Ask an admin.")
+    return theirs
 
 
 def add_user(

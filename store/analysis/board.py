@@ -15,6 +15,7 @@ from inductdb.store.analysis.splitting import folds_of
 from inductdb.store.analysis.statistics import pearson
 from inductdb.store.arrays import Floats, Indices
 from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.sets import find_sets
 from inductdb.store.errors import InputError, listing
 from inductdb.store.language.names import several
@@ -104,13 +105,18 @@ def has_evidence(results: Results) -> bool:
     return bool(results.rows["human"].notna().any() or has_groups(results))
 
 
+def with_human_data(db: Database) -> list[Entry]:
+    rated = set(db.column(WITH_HUMAN_DATA))
+    return [entry for entry in find_sets(db, ()) if entry.id in rated]
+
+
 def sets_with_evidence(db: Database, names: str | Sequence[str]) -> list[Results]:
     """The named sets, or else all with human data, and the published stimuli of effects."""
     found = [Results(db, entry) for entry in find_sets(db, names)]
     if len({results.entry.name for results in found}) < len(found):
         raise InputError("Name each set once.")
     if not several(names):
-        rated = set(db.column(WITH_HUMAN_DATA))
+        rated = {entry.id for entry in with_human_data(db)}
         found = [r for r in found if r.entry.id in rated or "citation" in r.entry.details]
     usable = [r for r in found if has_evidence(r)]
     if several(names) and len(usable) < len(found):

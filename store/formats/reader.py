@@ -36,7 +36,7 @@ def read_table(source: Source, anchors: str, sheet: str | None = None) -> Table:
     path = Path(source).expanduser()
     try:
         if path.stat().st_size > limits.FILE_BYTES:
-            raise ValueError(f"it is over the limit of {limits.FILE_BYTES:,} bytes. Split it")
+            raise too_large(path.name)
         data = path.read_bytes()
         grid = read_grid(path, data, pattern, sheet) if data.strip() else Grid([])
     except OSError as error:
@@ -47,6 +47,11 @@ def read_table(source: Source, anchors: str, sheet: str | None = None) -> Table:
         raise InputError(f"Cannot read {path.name}: {problem}.") from None
     provenance = {"file": path.name, "sha256": hashlib.sha256(data).hexdigest()}
     return replace(_table(path.name, grid, pattern), provenance=provenance)
+
+
+def too_large(name: str) -> InputError:
+    limit = f"{limits.FILE_BYTES:,} bytes"
+    return InputError(f"Cannot read {name}: it is over the limit of {limit}. Split it.")
 
 
 def _table(source: str, grid: Grid, anchors: re.Pattern[str]) -> Table:

@@ -46,6 +46,10 @@ def study_status(db: Database, name: str | None = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype({"target": "Int64", "arm": "str"})
 
 
+def sets_of_study(db: Database, name: str) -> list[str]:
+    return list(db.value(select(STUDIES.c.sets).filter_by(name=name)) or [])
+
+
 def _state(stored: str, target: int | None, statuses: pd.Series) -> str:
     if stored == "closing" and not statuses.isin(UNDER_WAY).any():
         return "closed"

@@ -10,6 +10,7 @@ from inductdb.store.entities.spaces.kinds import (
     open_space,
     space_for_any_word,
 )
+from inductdb.store.entities.spaces.space import Space
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.language.arguments import Argument, Arguments
 from inductdb.store.language.names import NO_ITEM, several
@@ -83,12 +84,17 @@ def _explained(result: pd.DataFrame, parts: pd.DataFrame | None, features: int) 
     return result.merge(parts.loc[pd.concat(shown).index], "cross")
 
 
+def space_for(db: Database, names: list[str]) -> Space:
+    """The default space, or where that lacks a word, one that takes any."""
+    space = open_space(db)
+    knows_all = all(map(Lexicon(space, Taxonomy.default(db)).vocabulary.get, names))
+    return space if knows_all else space_for_any_word(db) or space
+
+
 def _default_specs(db: Database, argument: Arguments) -> list[str]:
-    """The leaderboard's leader, if it can. Where the default space lacks a word, another space."""
-    space, where = open_space(db), ""
-    lexicon = Lexicon(space, Taxonomy.default(db))
-    if not all(map(lexicon.vocabulary.get, argument.names)) and (other := space_for_any_word(db)):
-        space, where = other, f":space={other.entry.name}"
+    """The leaderboard's leader, if it can."""
+    space = space_for(db, argument.names)
+    where = f":space={space.entry.name}"
     if argument.negative_counts().any():
         return [f"bayes{where}"]
     if not space.has_features:

@@ -26,9 +26,9 @@ from inductdb.workers.modelling.notebook import Models, specs_of
 from inductdb.workers.modelling.specs import Built, build, kinds, offer, parse
 from inductdb.workers.modelling.text_model import TextModel
 from inductdb.workers.operations.left_out import leave_out
+from inductdb.workers.operations.offers import STANDARD
 from inductdb.workers.operations.score import compute_missing
 
-STANDARD = ("cues", "overlap", "scm", "context", "bayes")
 WELL_COVERED = 0.9
 NO_CODE = "it cannot be fitted again here, as a model in it is not defined"
 NOTHING = "There is no study with 5 or more rows of human data. `inductdb list datasets` has some."

@@ -1,0 +1,1 @@
+"""The lab's own pages."""

@@ -1,0 +1,111 @@
+"""Processes that do the heavy pages, so that the server stays small and keeps answering.
+
+A helper reads a line of JSON, writes a line for each step of its progress, and then the reply.
+"""
+
+import asyncio
+import json
+import os
+import pkgutil
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+from inductdb.store.progress import Watcher
+from inductdb.web.lab.answering import Page, answer
+from inductdb.web.lab.asking import Ask, Reply
+
+AT_ONCE, IDLE_SECONDS, LONGEST_REPLY = 4, 120, 2**28
+DIED = "The work stopped, perhaps for lack of memory. Nothing is half stored. Try its command."
+
+
+class Helpers:
+    """One that has worked is ended after a while, which frees all that it has loaded."""
+
+    def __init__(self) -> None:
+        self.turns = asyncio.Semaphore(AT_ONCE)
+        self.idle: dict[Process, asyncio.Task[None] | None] = {}
+
+    async def prepare(self) -> None:
+        """Have one ready, since its imports take a second or two."""
+        if not self.idle:
+            self.idle[await _start()] = None
+
+    async def answer(self, page: Page, url: str, ask: Ask, watcher: Watcher) -> Reply:
+        """As `answering.answer`. Cancelling it ends the helper."""
+        order = [f"{page.__module__}:{page.__name__}", url, ask.model_dump(mode="json")]
+        watcher("Waiting for other work to finish", None)
+        async with self.turns:
+            watcher("Working", None)
+            process, reply = self._take() or await _start(), None
+            try:
+                reply = await _talk(process, order, watcher)
+            finally:
+                if reply:
+                    self.idle[process] = asyncio.create_task(self._retire(process))
+                else:
+                    await _end(process)
+        return reply or ask.model_copy(update={"error": DIED, "status": 500}).page("problem")
+
+    async def close(self) -> None:
+        while process := self._take():
+            await _end(process)
+
+    def _take(self) -> Process | None:
+        while self.idle:
+            process, retirement = self.idle.popitem()
+            if retirement:
+                retirement.cancel()
+            if process.returncode is None:
+                return process
+        return None
+
+    async def _retire(self, process: Process) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        del self.idle[process]
+        await _end(process)
+        await self.prepare()
+
+
+async def _start() -> Process:
+    # -P, or a file in the current folder could stand in for a library.
+    command = [sys.executable, "-P", "-m", __name__]
+    return await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, limit=LONGEST_REPLY, start_new_session=True
+    )
+
+
+async def _talk(process: Process, order: object, watcher: Watcher) -> Reply | None:
+    assert process.stdin and process.stdout
+    process.stdin.write(json.dumps(order).encode() + b"\n")
+    with suppress(ValueError):  # A line that is cut short, or too long.
+        async for line in process.stdout:
+            if isinstance(message := json.loads(line), dict):
+                return Reply(**message)
+            watcher(*message)
+    return None
+
+
+async def _end(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
+    await process.wait()
+
+
+def main() -> None:
+    to_server = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What a plug-in prints goes to the server's log.
+
+    def tell(message: object) -> None:
+        print(json.dumps(message), file=to_server, flush=True)
+
+    for module in ("inductdb.store.reports.sets", "inductdb.workers.operations.judge"):
+        pkgutil.resolve_name(module)
+    for line in sys.stdin:
+        name, url, ask = json.loads(line)
+        reply = answer(pkgutil.resolve_name(name), url, Ask(**ask), lambda *step: tell(step))
+        tell(reply.model_dump(mode="json"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""The models and spaces to offer someone who has not written a spec."""
+
+import pandas as pd
+
+from inductdb.store.browse.inventory import stored
+from inductdb.store.db.database import Database
+from inductdb.store.entities import catalogue, servers
+from inductdb.store.entities.arguments import names_in
+from inductdb.store.entities.sets import targets_of
+from inductdb.store.entities.spaces.kinds import all_spaces
+from inductdb.store.entities.taxonomies import Taxonomy
+from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.progress import log
+from inductdb.workers.backends.vectors import is_slow
+from inductdb.workers.modelling.items import Lexicon
+from inductdb.workers.modelling.specs import build, kinds, parse
+from inductdb.workers.modelling.text_model import TextModel
+
+STANDARD = {
+    "cues": "Overlap, with corrections for how premises combine",
+    "overlap": "How far the conclusion shares the premises' features",
+    "scm": "Similarity, and coverage of the category",
+    "context": "Guesses which feature the premises share",
+    "bayes": "The chance of the property, if like items tend to agree",
+}
+
+
+def standard_spec(db: Database, kind: str, space: str) -> str:
+    """With the taxonomy that came with the space, if one did."""
+    name = catalogue.find(db, "space", space).name
+    taxonomy = f",taxonomy={name}" if catalogue.lookup(db, "taxonomy", name) else ""
+    return f"{kind}:space={name}{taxonomy}"
+
+
+def lab_models(db: Database) -> list[str]:
+    """The labels of the current models that anyone has scored with."""
+    return list(stored(db, "models").query("current")["model"])
+
+
+def spaces_for(db: Database, stimulus_set: str) -> pd.Series:
+    """The share of a set's words that each space knows, with the most promising space first."""
+    entry = catalogue.find(db, "set", stimulus_set)
+    words = names_in(db, "arguments", targets_of(db, [entry], compares=False)["arguments"])
+    rows = []
+    for space in all_spaces(db):
+        own = catalogue.lookup(db, "taxonomy", space.entry.name)
+        taxonomy = Taxonomy.open(db, own.name) if own else Taxonomy.default(db)
+        vocabulary = Lexicon(space, taxonomy).vocabulary
+        known = sum(vocabulary.get(word) is not None for word in words) / len(words)
+        is_default = space.entry.name == catalogue.default_name(db, "space")
+        rows.append((not is_slow(space), known, is_default, space.has_features, space.entry.name))
+    return pd.Series(
+        {name: known for _, known, *_, name in sorted(rows, reverse=True)}, dtype=float
+    )
+
+
+def suited(db: Database, specs: list[str]) -> list[str]:
+    """Less those that cannot be built, such as a model of features on a space that has none."""
+    faults = {}
+    for spec in specs:
+        try:
+            build(db, spec)
+        except InductDBError as error:
+            faults[spec] = error
+    if len(faults) == len(specs):
+        raise faults[specs[0]]
+    for spec, fault in faults.items():
+        log.warning("%s is left out. %s", spec, fault)
+    return [spec for spec in specs if spec not in faults]
+
+
+def refuse_costly(db: Database, spec: str) -> None:
+    """A language model would spend this machine's keys or memory for whoever asks."""
+    kind = kinds().get(parse(spec)[0])
+    if (kind and issubclass(kind.load(), TextModel)) or any(
+        need.startswith(servers.OFFER) for need in build(db, spec).needs.requires
+    ):
+        raise InputError("A language model is not run from here. `inductdb judge` can.")
