@@ -65,7 +65,7 @@ class Visitor:
         return min(self.visit(page) for _ in range(5))
 
     def visit(self, page: str) -> tuple[float, float]:
-        """The seconds until the page is there, and until the first answer, which may be progress."""
+        """Seconds until the page is there, and until the first answer, which may be progress."""
         start, url = time.perf_counter(), self.site + page
         reply = self.session.get(url)
         first = whole = time.perf_counter() - start
