@@ -1,24 +1,23 @@
 """Running a page's function under the visitor's own login."""
 
 import logging
-from collections.abc import Callable
+import pkgutil
 from contextvars import ContextVar
 
 from inductdb import store
-from inductdb.store.db.database import Database
 from inductdb.store.progress import WATCHER, Watcher, log
 from inductdb.web.lab.asking import Ask, Reply
 
-Page = Callable[[Database, Ask], Reply]
 CURRENT: ContextVar[Ask | None] = ContextVar("ask", default=None)
 FAULT = "Something went wrong in InductDB itself. The server's log has the details."
 
 
-def answer(page: Page, url: str, ask: Ask, watcher: Watcher) -> Reply:
+def answer(page: str, url: str, ask: Ask, watcher: Watcher) -> Reply:
     with CURRENT.set(ask), WATCHER.set(watcher):
         try:
             with ask.keeping_errors(), store.connect(url) as db:
-                return page(db, ask)
+                reply: Reply = pkgutil.resolve_name(f"inductdb.web.lab.pages.{page}")(db, ask)
+                return reply
         except Exception:
             logging.exception("The page %s failed.", ask.path)
             ask.error, ask.status = FAULT, 500

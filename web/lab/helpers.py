@@ -6,13 +6,13 @@ A helper reads a line of JSON, writes a line for each step of its progress, and 
 import asyncio
 import json
 import os
-import pkgutil
 import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
+from importlib import import_module
 
 from inductdb.store.progress import Watcher
-from inductdb.web.lab.answering import Page, answer
+from inductdb.web.lab.answering import answer
 from inductdb.web.lab.asking import Ask, Reply
 
 AT_ONCE, IDLE_SECONDS, LONGEST_REPLY = 4, 120, 2**28
@@ -31,9 +31,9 @@ class Helpers:
         if not self.idle:
             self.idle[await _start()] = None
 
-    async def answer(self, page: Page, url: str, ask: Ask, watcher: Watcher) -> Reply:
+    async def answer(self, page: str, url: str, ask: Ask, watcher: Watcher) -> Reply:
         """As `answering.answer`. Cancelling it ends the helper."""
-        order = [f"{page.__module__}:{page.__name__}", url, ask.model_dump(mode="json")]
+        order = [page, url, ask.model_dump(mode="json")]
         watcher("Waiting for other work to finish", None)
         async with self.turns:
             watcher("Working", None)
@@ -99,11 +99,11 @@ def main() -> None:
     def tell(message: object) -> None:
         print(json.dumps(message), file=to_server, flush=True)
 
-    for module in ("inductdb.store.reports.sets", "inductdb.workers.operations.judge"):
-        pkgutil.resolve_name(module)
+    for name in ("results", "trying"):  # They have the slow imports.
+        import_module(f"inductdb.web.lab.pages.{name}")
     for line in sys.stdin:
-        name, url, ask = json.loads(line)
-        reply = answer(pkgutil.resolve_name(name), url, Ask(**ask), lambda *step: tell(step))
+        page, url, ask = json.loads(line)
+        reply = answer(page, url, Ask(**ask), lambda *step: tell(step))
         tell(reply.model_dump(mode="json"))
 
 

@@ -1,20 +1,22 @@
 """Which model is best: on one set, and on all."""
 
 from inductdb import store, workers
+from inductdb.store.analysis.board import with_human_data
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import cells_of, levels_of
 from inductdb.store.entities.labels import current_models
+from inductdb.store.reports.leaders import board_sections
+from inductdb.store.reports.page import drawn
 from inductdb.web.lab.asking import Ask, Reply
+from inductdb.workers.operations.offers import STANDARD
 
 MANY_SCORES = 1_000_000
 """Analysing more takes minutes and much memory, so a page asks first."""
 
 
 def results(db: Database, ask: Ask) -> Reply:
-    from inductdb.store.reports.page import drawn  # Only helpers load Matplotlib.
-
     entry = catalogue.find(db, "set", name := ask.text("/set"))
     models, chosen, sections = current_models(db, entry), ask.texts("model"), []
     is_large = _rows(entry) * len(chosen or models) > MANY_SCORES and not ask.text("large")
@@ -35,11 +37,6 @@ def results(db: Database, ask: Ask) -> Reply:
 
 
 def leaderboard(db: Database, ask: Ask) -> Reply:
-    from inductdb.store.analysis.board import with_human_data
-    from inductdb.store.reports.leaders import board_sections
-    from inductdb.store.reports.page import drawn
-    from inductdb.workers.operations.offers import STANDARD
-
     studies, chosen, sections = with_human_data(db), ask.texts("set"), []
     rows = sum(_rows(entry) for entry in studies if entry.name in chosen or not chosen)
     is_large = rows * len(STANDARD) > MANY_SCORES and not ask.text("large")
