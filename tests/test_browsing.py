@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from inductdb import store, workers
 from inductdb.store.browse import rows
+from inductdb.store.db import bulk
 
 from .helpers import arguments
 
@@ -90,3 +91,22 @@ def test_a_choice_keeps_its_options_together(starter):
     tops = table.groupby("id", sort=False)["overlap:space=starter"].max()
     assert list(table["option"]) == [1, 2, 3] * 6
     assert tops.is_monotonic_decreasing and len(tops) == table.attrs["total"]
+
+
+def test_an_export_has_just_the_scores_of_the_views(starter, monkeypatch):
+    monkeypatch.setattr(bulk, "CHUNK_ROWS", 4)
+    store.generate(starter, "similarity-context", "choices", n=4)
+    table = arguments("robin -> crow", "robin -> yeti", "cow -> crow", "robin -> crow", "a -> b")
+    store.import_arguments(starter, table.assign(property=["", "", "hums", "", ""]), "s")
+    workers.score(starter, "starter", "context")  # It shares a few arguments with the others.
+    workers.score(starter, ["s", "choices"], ["scm", "overlap:choice=accumulators"])
+    store.import_predictions(starter, pd.DataFrame({"id": [4, 1], "m": [0.5, 2]}), "s")
+    columns = "stimulus_set model position option score reason note fingerprint".split()
+    query = "SELECT *, NULL::int AS option FROM scores"
+    viewed = pd.concat([store.sql(starter, query), store.sql(starter, "TABLE choices")])
+    viewed, exported = (
+        one[columns].sort_values(columns[:4], ignore_index=True).astype({"option": "Int64"})
+        for one in (viewed, store.table(starter, "predictions"))
+    )
+    pd.testing.assert_frame_equal(exported, viewed)
+    assert exported[["reason", "note", "option"]].count().min() > 0

@@ -13,12 +13,13 @@ from sqlalchemy import any_, func, select
 from inductdb.store.db.bulk import frame, long_frame, read_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ENTRIES, SET_RESPONSES
-from inductdb.store.db.views import NAMED_MODELS, OPTION_ROWS, ROW_SCORES, SET_MODELS, STIMULUS_ROWS
+from inductdb.store.db.views import NAMED_MODELS, OPTION_ROWS, SET_MODELS, STIMULUS_ROWS
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import Cell, Scale, cells_of, levels_of, scales_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.responses import RESPONSE_TYPES, raters
+from inductdb.store.entities.scores import keys_of, scores_of, set_models
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InputError, unknown
 from inductdb.store.formats.table import header_key
@@ -91,12 +92,16 @@ class Results:
 
     def scores_of(self, label: str) -> pd.Series | None:
         """None unless it has finished, since which rows it has would depend on other sets."""
-        score = func.coalesce(ROW_SCORES.c.score, np.nan).label("score")
-        query = select(*ROW_SCORES.c["position", "option"], score)
-        query = query.filter_by(entry_id=self.entry.id, model=label, model_current=True)
-        found = read_numbers(self.db, SCORE_TYPES, query).set_index(["position", "option"])["score"]
-        is_whole = len(found) == len(self.rows) or label.startswith("imported:")
-        return found.reindex(self.rows.index) if is_whole else None
+        if (model := set_models(self.db, self.entry).get(label)) is None:
+            return None
+        found = scores_of(self.db, model, self._keys)["score"]
+        if len(found) < len(self._keys) and not model.imported_id:
+            return None
+        return found.reindex(self._keys.index).set_axis(self.rows.index)
+
+    @cached_property
+    def _keys(self) -> pd.DataFrame:
+        return keys_of(self.db, self.entry).sort_values(["position", "option"], ignore_index=True)
 
     @cached_property
     def responses(self) -> pd.DataFrame:

@@ -1,26 +1,30 @@
 """Tables for other programs. Each comes in pieces, so that its size does not matter."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import Select, Text, cast, func, select
 
 from inductdb.store.browse.queries import Pieces
 from inductdb.store.db.bulk import frames, long_frame
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_ROWS
-from inductdb.store.db.views import RESPONSE_HISTORY, ROW_SCORES, STIMULUS_ROWS
+from inductdb.store.db.views import RESPONSE_HISTORY, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.cells import cells_of, factor_headers, levels_of
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
+from inductdb.store.entities.scores import KEYS, scores_of, set_models
 from inductdb.store.entities.sets import GRADED, find_sets
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import unknown
 from inductdb.store.formats.writer import write_table
+from inductdb.store.language.sentences import BLANK_NOTE
 from inductdb.store.progress import progress
 
 ROW = "stimulus_set position id premises conclusion property effect condition pair human".split()
@@ -38,20 +42,40 @@ VECTOR_CELLS = 5_000_000
 def _predictions(db: Database, name: str | None, models: Sequence[str] = ()) -> Pieces:
     """With no name, of every set. Covariates differ between sets, so they then stay JSON."""
     entries = find_sets(db, name or ()) or [catalogue.find(db, "set")]
-    columns: list[Any] = [*ROW_SCORES.c[*ROW]]
-    if any(entry.details["choices"] for entry in entries):
-        columns.append(func.nullif(ROW_SCORES.c.option, 0).label("option"))
-    columns += ROW_SCORES.c[*RESULT]
-    as_json = cast(ROW_SCORES.c.covariates, Text).label("covariates")
+    own = [*ROW, *["option"] * any(entry.details["choices"] for entry in entries)]
+    as_json = cast(STIMULUS_ROWS.c.covariates, Text).label("covariates")
     for entry in entries:
-        covariates = covariate_columns(entry, ROW_SCORES) if name else [as_json]
-        headers = covariate_names(entry, taken=[column.name for column in columns])
-        query = select(*columns, *covariates).filter_by(entry_id=entry.id, model_current=True)
-        query = query.order_by(ROW_SCORES.c.position, ROW_SCORES.c.option)
-        # With no model at all, the table still needs its header.
-        for model in current_models(db, entry, models, borrowed=True) or [""]:
-            for piece in frames(db, query.filter_by(model=model)):
-                yield piece.rename(columns=headers)
+        covariates = covariate_columns(entry, STIMULUS_ROWS) if name else [as_json]
+        others = (STIMULUS_ROWS.c[column] for column in ROW if column != "position")
+        query = select(*KEYS, *others, *covariates).filter_by(entry_id=entry.id)
+        labels, known = current_models(db, entry, models, borrowed=True), set_models(db, entry)
+        columns = [*own, *RESULT, *(covariate.name for covariate in covariates)]
+        headers = covariate_names(entry, taken=[*own, *RESULT])
+        for piece in _scored(db, query.order_by("position", "option"), [known[m] for m in labels]):
+            yield piece[columns].rename(columns=headers)
+
+
+def _scored(db: Database, query: Select[Any], models: list[Any]) -> Pieces:
+    """Some rows, once for each model. They are read once, and wait on the disk meanwhile."""
+    with TemporaryDirectory() as folder:
+        files = []
+        for number, rows in enumerate(frames(db, query if models else query.limit(0))):
+            files.append(Path(folder, str(number)))
+            rows.to_feather(files[-1], compression="uncompressed")
+        if not models:  # The table still needs its header.
+            yield rows.assign(
+                **{c: pd.Series(dtype=float if c == "score" else "str") for c in RESULT}
+            )
+        for model, file in product(models, files):
+            rows = pd.read_feather(file)
+            rows = rows.join(scores_of(db, model, rows), how="inner")
+            is_blank = rows["property"].notna() & (not model.reads_property)
+            yield rows.assign(
+                option=rows["option"].astype("Int64").mask(rows["option"] == 0),
+                model=model.model,
+                fingerprint=model.fingerprint,
+                note=pd.Series(BLANK_NOTE, rows.index[is_blank], "str"),
+            ).reset_index(drop=True)
 
 
 def _arguments(db: Database, name: str) -> Pieces:

@@ -26,6 +26,7 @@ from inductdb.store.db.views import ROW_SCORES, STIMULUS_ROWS
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
+from inductdb.store.entities.scores import KEYS, scores_of, set_models
 from inductdb.store.errors import unknown
 from inductdb.store.formats.writer import write_table
 from inductdb.store.progress import progress
@@ -125,19 +126,13 @@ class Rows:
                 advance(len(some))
 
     def _piece(self, positions: list[int]) -> pd.DataFrame:
-        rows = select(ROW.position, *self.columns).filter_by(entry_id=self.entry.id)
-        table = frame(self.db, rows.where(among(ROW.position, positions)))
-        table = table.join(self._scores(positions), on=["position", "option"])
+        query = select(*KEYS, *(column for column in self.columns if column.name != "option"))
+        query = query.filter_by(entry_id=self.entry.id).where(among(ROW.position, positions))
+        table = frame(self.db, query)
+        known = set_models(self.db, self.entry)
+        scores = {m: scores_of(self.db, known[m], table)["score"] for m in self.models}
+        table = pd.concat([table, pd.DataFrame(scores, table.index)], axis="columns")
         table["position"] = pd.Index(positions).get_indexer(table["position"])
         table = table.sort_values(["position", "option"], ignore_index=True)
         first = [name for name in LEADING if name != "option" or self.entry.details["choices"]]
         return table[[*first, *self.models, *LATER, *self.headers]].rename(columns=self.headers)
-
-    def _scores(self, positions: list[int]) -> pd.DataFrame:
-        scores = ROW_SCORES.c
-        each = (func.min(scores.score).filter(scores.model == model) for model in self.models)
-        query = select(scores.position, scores.option, *each).group_by("position", "option")
-        query = query.filter_by(entry_id=self.entry.id, model_current=True)
-        query = query.where(among(scores.model, self.models), among(scores.position, positions))
-        found = frame(self.db, query).set_index(["position", "option"])
-        return found.set_axis(self.models, axis="columns")

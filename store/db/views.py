@@ -3,7 +3,7 @@
 from sqlalchemy import TableClause, column, table
 
 ROW = (
-    "entry_id stimulus_set set_version position id option is_choice argument_id premises "
+    "entry_id stimulus_set set_version position id option is_choice choice_id argument_id premises "
     "premise_list conclusion property task effect condition pair covariates human human_n"
 )
 
@@ -20,7 +20,8 @@ NAMED_MODELS = _view(
 NAMED_IMPORTS = _view("named_imports", "entry_id model")
 SET_VERSIONS = _view("set_versions", "id name answered")
 SET_MODELS = _view(
-    "set_models", "entry_id model fingerprint current imported_id reads_property fitted_on"
+    "set_models",
+    "entry_id model fingerprint current model_id imported_id reads_property compares fitted_on",
 )
 OPTION_ROWS = _view("option_rows", "entry_id position option preference")
 STIMULUS_ROWS = _view("stimulus_rows", ROW)

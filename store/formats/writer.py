@@ -3,7 +3,8 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from inductdb.store.errors import InputError, listing
@@ -103,7 +105,8 @@ def json_records(frame: pd.DataFrame) -> list[str]:
 
 def write_csv(pieces: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
     """An apostrophe goes before text that a spreadsheet would run. The reader takes it off."""
-    for number, piece in enumerate(map(plain, pieces)):
+
+    def write(number: int, piece: pd.DataFrame) -> None:
         if number == 0:
             header = _defused(pd.Series(piece.columns, dtype="str")).to_frame().T
             file.write(header.to_csv(index=False, header=False, lineterminator="\n").encode())
@@ -111,12 +114,26 @@ def write_csv(pieces: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
         table = pa.table(list(map(pa.array, columns)), [str(n) for n in range(len(columns))])
         pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
+    _meanwhile(write, map(plain, pieces))
+
+
+def _meanwhile[Piece](write: Callable[[int, Piece], None], pieces: Iterable[Piece]) -> None:
+    """Write each numbered piece in another thread, while the next is being made."""
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(lambda: None)
+        for number, piece in enumerate(pieces):
+            writing.result()
+            writing = thread.submit(write, number, piece)
+        writing.result()
+
 
 def _defused(texts: pd.Series) -> pd.Series:
-    risky = texts.str.contains(r"^['\s]*[=+@-]")
-    if risky.any():
-        return texts.mask(risky & ~texts.str.fullmatch(r"-[\d.]+"), "'" + texts)
-    return texts
+    # pandas would hand this pattern to Python's own engine, which takes forty times as long.
+    risky = pc.match_substring_regex(pa.array(texts), r"^['\p{Z}\p{Cc}]*[=+@-]")
+    if not pc.any(risky).as_py():
+        return texts
+    is_risky = risky.fill_null(False).to_numpy(zero_copy_only=False)
+    return texts.mask(is_risky & ~texts.str.fullmatch(r"-[\d.]+"), "'" + texts)
 
 
 def _csv(pieces: Iterator[pd.DataFrame], path: Path) -> None:
@@ -132,8 +149,7 @@ def _parquet(pieces: Iterator[pd.DataFrame], path: Path) -> None:
     )
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+        _meanwhile(lambda _, table: writer.write_table(table), chain([first], tables))
 
 
 def _xlsx(pieces: Iterator[pd.DataFrame], path: Path) -> None:
