@@ -121,6 +121,10 @@ def aliases(
 def arguments(
     file: File,
     name: Name,
+    premises: Annotated[
+        list[str] | None, Option(help="A column of premises that has another name. Repeatable.")
+    ] = None,
+    conclusion: Annotated[str | None, Option(help="The same for the conclusion.")] = None,
     rating: Annotated[str | None, Option(help="The column of mean human ratings.")] = None,
     graded: Graded = None,
     task: Annotated[str, Option(help="induction or similarity.")] = "induction",
@@ -135,7 +139,16 @@ def arguments(
     db = store.connect()
     say(
         store.import_arguments(
-            db, file, name, rating=rating, graded=graded, task=task, sheet=sheet, dry_run=dry_run
+            db,
+            file,
+            name,
+            premises=premises or (),
+            conclusion=conclusion,
+            rating=rating,
+            graded=graded,
+            task=task,
+            sheet=sheet,
+            dry_run=dry_run,
         )
     )
 

@@ -69,9 +69,11 @@ def contents(db):
 
 
 def test_a_reader_reads_and_cannot_write(lab, visitor):
+    store.create_study(lab.db, {"name": "online", "sets": "starter", "consent": "Go on?"})
     reader, before = visitor("reader"), contents(lab.db)
     assert "robin" in cells(reader.get("/sets/starter/arguments"), "premises")
     assert len(cells(reader.get("/try?argument=robin->crow"), "score")) == 5
+    assert "Nobody has started" in reader.get("/studies/online").words
     assert "may only read" in reader.get("/upload").words
     preview = reader.upload(GOOD)
     refused = [
@@ -101,7 +103,7 @@ def test_a_member_can_do_what_postgres_allows_and_no_more(lab, visitor):
         second.upload(GOOD + "owl,crow,4\n", "mine.csv"),
         answers,
         second.submit(answers.url, kind="responses", stimulus_set="mine", do="store"),
-        second.submit("/generate", effect="similarity", name="mine"),
+        second.submit("/generate", effect="similarity", name="mine", replace="yes"),
         second.submit(f"/jobs/{job}/cancel"),
     ]
     assert [page.status_code for page in refused] == [403] * 5
@@ -111,7 +113,7 @@ def test_a_member_can_do_what_postgres_allows_and_no_more(lab, visitor):
     store.add_user(lab.db, first.login, "reader", first.password, update=True)
     assert first.upload(GOOD, "more.csv").status_code == 403
     store.add_user(lab.db, first.login, "reader", update=True)
-    assert "starter" not in first.get("/").words
+    assert first.get("/").soup.h1.text == "Sign in"
 
 
 def test_signing_in_takes_the_right_password_of_a_login_that_may_read(lab, visitor):
@@ -225,11 +227,11 @@ def test_an_upload_past_the_limit_is_refused_before_it_has_arrived(lab, visitor,
         "Content-Type": "multipart/form-data; boundary=b",
         "Content-Length": str(2 * limits.FILE_BYTES),
     }
-    start = '--b\r\nContent-Disposition: form-data; name="file"; filename="huge.csv"\r\n\r\n'
     connection = http.client.HTTPConnection(urlsplit(lab.link).netloc)
-    connection.request("POST", "/upload", start + "x" * 5000, headers)
+    connection.request("POST", "/upload", "--b", headers)
     reply = connection.getresponse()
-    assert reply.status == 413 and str(refusal.value) in reply.read().decode()
+    message = str(refusal.value).replace("huge.csv", "the upload")
+    assert reply.status == 413 and message in reply.read().decode()
 
 
 def test_a_preview_stores_nothing_and_the_file_goes_once_it_is_stored(lab, visitor):
@@ -258,8 +260,26 @@ def test_models_that_do_not_suit_a_space_are_left_out_with_the_reason(lab, visit
     member = visitor()
     form = member.press(member.upload(GOOD, "pairs.csv"), "Store it")
     page = member.press(form, "Score it", space="likeness")
-    assert "overlap:space=likeness is left out" in page.words
+    assert "overlap:space=likeness,taxonomy=starter is left out" in page.words
     assert "scm:space=likeness" in store.set_rows(lab.db, "pairs")
+
+
+def test_a_labs_own_columns_norms_and_categories_need_no_editing(lab, visitor):
+    member = visitor()
+    norms = "item,tall,red\noak,1,0\nelm,1,0.2\nrose,0.1,1\n"
+    member.press(member.upload(norms, "plant norms.csv", "norms"), "Store it")
+    kinds = "item,category\noak,tree\nelm,tree\nrose,flower\n"
+    member.press(member.upload(kinds, "plant kinds.csv", "categories"), "Store it")
+    unread = member.upload("Given,Target,Mean\noak,tree,5\nrose,flower,4\n", "plants.csv")
+    preview = member.press(unread, "again", premises="Given", conclusion="Target", rating="Mean")
+    assert "Read it again" in preview.soup.main.button.text, "Enter must not store it"
+    member.press(member.press(preview, "Store it"), "Score it")
+    assert store.set_rows(lab.db, "plants").filter(like="scm:").count().item() == 2
+    tried = member.get("/try", params={"argument": "oak -> tree", "space": "plant norms"})
+    assert all(cells(tried, "score")) and "name=tree" not in tried.text
+
+    refused = member.submit("/generate", effect="similarity", name="plants")
+    assert "already has a set" in refused.words and len(store.versions(lab.db, "plants")) == 1
 
 
 def test_a_slow_page_shows_progress_and_others_go_on(lab, visitor):

@@ -45,7 +45,8 @@ def test_the_answer_has_the_best_model_its_lead_the_test_and_the_ceiling():
             "No model predicts people reliably. The closest is a",
         ),
         ([("a", 0.7, NAN)], {"ceiling": 0.6}, "It is at the noise ceiling of .60"),
-        ([("a", 0.7, NAN)], {"coverage": 0.5}, "on the 50 rows that it scored. There is no noise"),
+        ([("a", 0.7, NAN)], {"coverage": 0.5}, "the 50 rows that it scored (a has 50% of all)"),
+        ([("a", 0.9, NAN)], {"n": 4, "ci_low": -0.5}, answers.TOO_FEW),
         ([("a", NAN, NAN)], {}, answers.NO_FIT),
         ([("a", 0.9, NAN), ("b", 0.5, NAN)], {"note": [answers.APART, ""]}, "people is b, with"),
         (
@@ -67,11 +68,29 @@ def test_the_answer_claims_no_more_than_the_figures_do(rows, more, expected):
 def test_over_parts_a_model_that_skips_one_cannot_win():
     rows = [("x", "a", 0.5), ("x", "b", 0.3), ("x", "c", 0.9), ("y", "a", 0.7), ("y", "b", 0.5)]
     table = pd.DataFrame(rows, columns=["part", "model", "r"])
-    table = table.assign(note="", ceiling=0.8, p_vs_best=0.01)
+    table = table.assign(note="", ceiling=0.8, p_vs_best=0.01, ci_low=table["r"] - 0.1)
     assert answers.best_model(table, table["part"]) == (
         "Over its 2 parts, the best model on average is a, with a mean r of .60. It leads b by "
-        ".20. It is best in 1 of them, and reliably so in 1. It reaches 75% of the noise ceiling."
+        ".20. It comes first in 1 of them, and its lead is reliable in 1. "
+        "It reaches 75% of the noise ceiling."
     )
+    backwards = table.assign(r=-table["r"], ci_low=-1)
+    assert answers.best_model(backwards, table["part"]).startswith("No model predicts people")
+    assert "b fits exactly as well" in answers.best_model(table.assign(r=0.5), table["part"])
+    board = pd.DataFrame({"model": ["a"], "share": -0.2, "ci_low": NAN, "n": 1})
+    assert answers.leader(board).startswith("No model is shown")
+
+
+def test_a_sparse_model_does_not_spoil_the_answer(db):
+    human = np.random.default_rng(0).normal(size=40)
+    store.import_arguments(db, arguments(*(f"i{n} -> x" for n in range(40)), rating=human), "s")
+    models = {"good": human + np.resize([0.3, -0.3], 40), "few": pd.Series(human[:4])}
+    store.import_predictions(db, pd.DataFrame(models, range(40)).assign(id=range(40)), "s")
+    (answer,) = store.report_sections(db, "s")[0].answers
+    r = f"{np.corrcoef(models['good'], human)[0, 1]:.2f}"[1:]
+    assert f"imported:good, with r = {r} on 40 rows" in answer and answer.endswith("imported:few.")
+    (answer,) = store.report_sections(db, "s", models=["good", "few"])[0].answers
+    assert "on the 4 rows that all models scored (imported:few has 10% of all)" in answer
 
 
 def test_a_report_starts_with_the_answer_and_speaks_only_of_what_it_has(starter, tmp_path):
@@ -123,7 +142,9 @@ def test_the_worst_misses_are_by_z_and_for_a_choice_by_option(db):
     store.import_arguments(db, pd.DataFrame(options), "c")
     scores = {"id": [0, 0, 1, 1, 2, 2], "option": [1, 2] * 3, "m": [1, 0, 0, 1, 1, 0]}
     store.import_predictions(db, pd.DataFrame(scores), "c")
-    assert list(store.misses(db, "c", top=1)["premises"]) == ["y"]
+    assert store.misses(db, "c", top=1)[["premises", "against"]].values.tolist() == [
+        ["y", "b -> b"]
+    ]
 
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=40))

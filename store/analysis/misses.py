@@ -18,7 +18,7 @@ def misses(
 
     `by` and `models` are as for `evaluate`. Returns the `model`, the argument, `human`, `score`,
     and the `miss`, which is the score's z less people's. Above 0, the model is the more convinced.
-    For a choice it lists the option that the model overrates, against the other options.
+    For a choice it lists the option that the model overrates, and those that it is `against`.
     """
     return worst_predicted(Results(db, catalogue.find(db, "set", stimulus_set), models), by, top)
 
@@ -36,6 +36,15 @@ def worst_predicted(results: Results, by: Names = (), top: int = 5) -> pd.DataFr
             miss = (z["score"] - z["human"]).dropna()
             worst = (miss if of_choices else miss.abs()).nlargest(top).index
             parts = [rows.loc[worst, SHOWN], both.loc[worst], miss[worst].rename("miss")]
+            if of_choices:
+                parts.insert(
+                    1, pd.Series([_rivals(rows, *key) for key in worst], worst, "str", "against")
+                )
             leading = pd.DataFrame(keys | {"model": model}, worst)
             found.append(pd.concat([leading, *parts], axis="columns"))
     return pd.concat(found, ignore_index=True)
+
+
+def _rivals(rows: pd.DataFrame, position: int, option: int) -> str:
+    others = rows.loc[position].drop(option)
+    return " | ".join(others["premises"] + " -> " + others["conclusion"])

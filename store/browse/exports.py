@@ -42,7 +42,7 @@ VECTOR_CELLS = 5_000_000
 def _predictions(db: Database, name: str | None, models: Sequence[str] = ()) -> Pieces:
     """With no name, of every set. Covariates differ between sets, so they then stay JSON."""
     entries = find_sets(db, name or ()) or [catalogue.find(db, "set")]
-    own = [*ROW, *["option"] * any(entry.details["choices"] for entry in entries)]
+    own = [*ROW, "option"] if any(entry.details["choices"] for entry in entries) else ROW
     as_json = cast(STIMULUS_ROWS.c.covariates, Text).label("covariates")
     for entry in entries:
         covariates = covariate_columns(entry, STIMULUS_ROWS) if name else [as_json]

@@ -1,5 +1,8 @@
 """Stimulus sets: a row for each argument, or for each choice between arguments."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +17,13 @@ from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError
 from inductdb.store.formats.numbers import UNANSWERED, is_unanswered
 from inductdb.store.formats.reader import Source, read_table
-from inductdb.store.formats.table import Table
+from inductdb.store.formats.table import Table, header_key
 from inductdb.store.importers.argument_columns import (
     ARGUMENT_HEADER,
     argument_columns,
     read_argument_columns,
 )
+from inductdb.store.language.names import several
 from inductdb.store.progress import progress
 
 LABEL_HEADERS = {
@@ -35,6 +39,8 @@ def import_arguments(
     source: Source,
     name: str,
     *,
+    premises: str | Sequence[str] = (),
+    conclusion: str | None = None,
     rating: str | None = None,
     graded: Scale | None = None,
     task: str = "induction",
@@ -43,14 +49,22 @@ def import_arguments(
 ) -> Summary:
     """Store a stimulus set under `name`, with a row for each argument or choice.
 
-    `source` is a path or a DataFrame, with the columns `premises` and `conclusion`. `rating` names
-    its column of mean human ratings. For choices between two, `graded` gives the ends of that
-    column's scale, from option 1 to option 2. `task`, induction or similarity, holds for rows that
-    do not say. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was stored.
+    `source` is a path or a DataFrame. `premises` and `conclusion` name its columns of those, if
+    they are called something else, and `rating` its column of mean human ratings. For choices
+    between two, `graded` gives the ends of that column's scale, from option 1 to option 2. `task`,
+    induction or similarity, holds for rows that do not say. `sheet` picks a worksheet, and
+    `dry_run` stores nothing. Returns what was stored.
     """
-    return store_arguments(
-        db, read_table(source, ARGUMENT_HEADER, sheet), name, rating, task, dry_run, graded
-    )
+    meant = {own: f"premise {n}" for n, own in enumerate(several(premises), 1)}
+    if len(meant) == 1:  # One column may list several.
+        meant = dict.fromkeys(meant, "premises")
+    if conclusion:
+        meant[conclusion] = "conclusion"
+    anchors = "|".join([ARGUMENT_HEADER, *(re.escape(header_key(own)) for own in meant)])
+    table = read_table(source, anchors, sheet)
+    renamed = {table.require(own): header for own, header in meant.items()}
+    table = replace(table, headers=[renamed.get(n, own) for n, own in enumerate(table.headers)])
+    return store_arguments(db, table, name, rating, task, dry_run, graded)
 
 
 def store_arguments(

@@ -44,7 +44,8 @@ class Argument:
         premises, conclusions = split_premises(left), split_premises(";".join(right) + ";")
         if not premises or len(right) != 1 or len(conclusions) != 1:
             raise InputError(
-                f'Cannot read {text[:80]!r}. Write it in quotes, as "robin, crow -> raven".'
+                f'Cannot read {text[:80]!r}. Write it as "robin, crow -> raven". '
+                "A shell needs the quotes."
             )
         longest = max(map(len, premises + conclusions))
         if len(premises) > limits.PREMISES or longest > limits.NAME_LENGTH:

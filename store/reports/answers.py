@@ -11,6 +11,8 @@ from inductdb.store.analysis.group_effects import ALPHA
 from inductdb.store.analysis.ratings import APART, best_of
 from inductdb.store.errors import listing
 
+FEW_ROWS, TIE = 10, 1e-9
+TOO_FEW = "There are too few rows to tell whether any model predicts people."
 MOST_SENTENCES = 3
 """With more effects than this, they are only named."""
 NO_FIT = "No model's scores can be compared with people's. The notes in the statistics say why."
@@ -41,12 +43,17 @@ class Contest:
         """The models that are not reliably worse than the best."""
         return [row["model"] for row in self.rows[1:] if not row["p_vs_best"] < ALPHA]
 
+    def is_won_by(self, model: str) -> bool:
+        """Whether it reliably predicts people, and reliably better than each other model."""
+        return self.rows[0]["model"] == model and self.rows[0]["ci_low"] > 0 and not self.rivals
+
     def in_words(self) -> str:
         if not self.rows:
             return NO_FIT
         best = self.rows[0]
         if best["ci_low"] <= 0:
-            return f"No model predicts people reliably. The closest is {self._named(best)}."
+            verdict = TOO_FEW if best["n"] < FEW_ROWS else "No model predicts people reliably."
+            return f"{verdict} The closest is {self._named(best)}."
         if len(self.rows) == 1:
             opening = f"The only model to compare with people is {self._named(best)}."
         else:
@@ -58,14 +65,16 @@ class Contest:
         if pd.notna(row["agreement"]):
             figures.append(f"{row['agreement']:.0%} agreement with the majority")
         rows = f"{row['n']:,} {'choices' if pd.notna(row['agreement']) else 'rows'}"
-        if any(other["coverage"] < 1 for other in self.rows):
+        least = min(self.rows, key=lambda other: other["coverage"])
+        if least["coverage"] < 1:
             rows = f"the {rows} that {'all models' if len(self.rows) > 1 else 'it'} scored"
+            rows += f" ({least['model']} has {int(100 * least['coverage'])}% of all)"
         return f"{row['model']}, with {' and '.join(figures) or 'no preference'} on {rows}"
 
     def _lead(self) -> str:
         best, second = self.rows[:2]
         gap, p = best["fit"] - second["fit"], second["p_vs_best"]
-        if gap < 1e-9:
+        if gap < TIE:
             return f"{second['model']} fits exactly as well."
         size = f"{gap:.3g} in log-likelihood" if self.of_choices else _gap(gap)
         lead = f"It leads {second['model']} by {size}, {_is_real(p)}."
@@ -96,16 +105,22 @@ def best_model(evaluation: pd.DataFrame, parts: pd.Series) -> str:
     means = fits.dropna(how="all").dropna(axis="columns").mean().dropna()
     if (leader := best_of(means.to_dict())) is None:
         return "No model can be compared with people in all parts of the set."
-    noun = "participants" if "participant" in evaluation else "parts"
-    opening = f"Over its {len(contests)} {noun}, the best model on average is {leader}"
-    sentences = [f"{opening}, with a mean r of {_number(means[leader])}."]
-    if len(others := means.drop(leader)):
-        won = [contest for contest in contests if contest.rows[0]["model"] == leader]
-        sentences.append(
-            f"It leads {others.idxmax()} by {_gap(means[leader] - others.max())}. It is best in "
-            f"{len(won)} of them, and reliably so in {sum(not c.rivals for c in won) or 'none'}."
-        )
     own = pd.DataFrame(row for c in contests for row in c.rows if row["model"] == leader)
+    split = f"{len(contests)} {'participants' if 'participant' in evaluation else 'parts'}"
+    named = f"{leader}, with a mean r of {_number(means[leader])}."
+    if means[leader] <= 0 or not (own["ci_low"] > 0).any():
+        return f"No model predicts people reliably across its {split}. The closest is {named}"
+    sentences = [f"Over its {split}, the best model on average is {named}"]
+    others = means.drop(leader)
+    if means[leader] - others.max() < TIE:
+        sentences.append(f"{others.idxmax()} fits exactly as well.")
+    elif len(others):
+        first = sum(contest.rows[0]["model"] == leader for contest in contests)
+        won = sum(contest.is_won_by(leader) for contest in contests)
+        sentences.append(
+            f"It leads {others.idxmax()} by {_gap(means[leader] - others.max())}. It comes first "
+            f"in {first} of them, and its lead is reliable in {won or 'none'}."
+        )
     if len(bounded := own[own["ceiling"] > 0].dropna(subset="r")):
         share = bounded["r"].sum() / bounded["ceiling"].sum()
         where = "" if len(bounded) == len(own) else f" in the {len(bounded)} that have one"
@@ -135,11 +150,14 @@ def leader(ranking: pd.DataFrame) -> str:
     """From the leaderboard's rows for all studies."""
     first, *others = ranking.to_dict("records")
     studies = f"{first['n']} studies" if first["n"] > 1 else "one study"
-    share = f"a mean share of {_number(first['share'])} on {studies}"
-    sentences = [f"The best model is {first['model']}, with {share}."]
-    for second in others[:1]:
-        gap = _gap(first["share"] - second["share"])
-        sentences.append(f"It leads {second['model']} by {gap}, {_is_real(second['p_vs_leader'])}.")
+    named = f"{first['model']}, with a mean share of {_number(first['share'])} on {studies}."
+    if first["ci_low"] <= 0 or first["share"] <= 0:
+        return f"No model is shown to predict people reliably. The closest is {named}"
+    sentences = [f"The best model is {named}"]
+    if others:
+        gap, p = first["share"] - others[0]["share"], others[0]["p_vs_leader"]
+        lead = f"It leads {others[0]['model']} by {_gap(gap)}, {_is_real(p)}."
+        sentences.append(lead if gap > TIE else f"{others[0]['model']} fits exactly as well.")
     if first["chosen_on"]:
         sentences.append(f"Its form was {first['note']}, so its figure is optimistic.")
     return " ".join(sentences)
@@ -168,8 +186,8 @@ def effects_shown(effects: pd.DataFrame) -> str:
         sentences += [f"Models that {DOES[v]} it: {listing(names)}." for v, names in named.items()]
     elif len(shown):
         ranked = shown.sort_values("sum", ascending=False, kind="stable").itertuples(name=None)
-        counts = (f"{model} shows {hits} of {tests}" for model, hits, tests in ranked)
-        sentences.append(f"Of the effects, {listing(counts, 5)}.")
+        counts = (f"{model} ({hits} of {tests})" for model, hits, tests in ranked)
+        sentences.append(f"The models, by how many effects they show: {listing(counts, 5)}.")
     return "\n".join(sentences)
 
 

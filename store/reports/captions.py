@@ -16,6 +16,9 @@ MEANINGS = {
     "p_vs_best": "p_vs_best tests a model against the best, on the rows that all scored",
     "agreement": "agreement is how often it prefers what most people do",
     "log_likelihood": "log_likelihood is that of people's choices",
+    "agreed": "agreed counts those choices, and p_items is the count's binomial p",
+    "above_chance": "above_chance counts the people who mostly chose as it does",
+    "clear": "clear choices have a significant majority",
     "rho": "rho is Spearman's correlation",
     "coverage": "coverage is the share of rows that it scored",
     "r_own": "r_own is its r on all of those",
@@ -36,7 +39,7 @@ def has(table: pd.DataFrame, column: str) -> bool:
 
 def of_columns(table: pd.DataFrame, meanings: dict[str, str] = MEANINGS) -> str:
     present = [meaning for column, meaning in meanings.items() if has(table, column)]
-    return "; ".join(present) + "." * bool(present)
+    return f"{'; '.join(present)}." if present else ""
 
 
 def of_bars(table: pd.DataFrame, opening: str) -> str:

@@ -41,9 +41,9 @@ def effect_exhibits(sets: Sequence[Results], table: pd.DataFrame) -> Iterator[Ex
     drawn = table[table["effect"].isin(groups)]
     circular = drawn[drawn["note"].str.contains("circular")]["effect"].unique()
     caveat = f" Circular, as a model reads the space that split the groups: {', '.join(circular)}."
-    star = f" {captions.STAR}" * bool(stars)
+    star = f" {captions.STAR}" if stars else ""
     grid = partial(draw.verdict_grid, drawn.replace({"model": stars}))
-    yield Exhibit("Models by effects", grid, GRID + caveat * bool(len(circular)) + star)
+    yield Exhibit("Models by effects", grid, GRID + (caveat if len(circular) else "") + star)
     means = partial(draw.high_and_low, groups)
     yield Exhibit("High against low", means, f"The models' means, with 95% intervals.{star}")
     yield _tests("Tests", table, sets)

@@ -29,14 +29,19 @@ def part_names(table: pd.DataFrame) -> pd.Series:
 def fit_exhibits(results: Results, table: pd.DataFrame, by: Names) -> Iterator[Exhibit]:
     """`table` is the set's evaluation."""
     named = table.assign(part=part_names(table))
+    cut = (
+        f" Only the first {MOST_PARTS} parts are drawn."
+        if named["part"].nunique() > MOST_PARTS
+        else ""
+    )
     named = named[named["part"].isin(named["part"].unique()[:MOST_PARTS])]
     choices = named["agreement"].notna() if "agreement" in named else named["n"] < 0
     if choices.any():
         agreed = named[choices].drop(columns="ceiling", errors="ignore")  # That of r.
         opening = "How often a model prefers what most people do. A tie counts as a guess."
-        yield bar_chart("Agreement with people", agreed, "part", "agreement", opening)
+        yield bar_chart("Agreement with people", agreed, "part", "agreement", opening + cut)
     if len(rated := named[~choices & named["r"].notna()]):
-        yield bar_chart("Correlation with people", rated, "part", "r", CORRELATION)
+        yield bar_chart("Correlation with people", rated, "part", "r", CORRELATION + cut)
     leading = [*table.loc[:, :"model"], *(column for column in FIRST if column in table)]
     ordered = table[[*leading, *table.columns.drop(leading)]].drop(columns="stimulus_set")
     source = captions.command(["evaluate", results.entry.pinned_name], by, results.wanted)
@@ -49,6 +54,8 @@ def fit_exhibits(results: Results, table: pd.DataFrame, by: Names) -> Iterator[E
             "miss is the score's z less people's. Above 0, the model is more convinced than "
             "they are."
         )
+        if "against" in worst:
+            caption += " Of a choice, it lists the option that the model overrates."
         options = {"by": several(by), "models": several(results.wanted)}
         given = "".join(f", {key}={value!r}" for key, value in options.items() if value)
         source = f"store.misses(db, {results.entry.pinned_name!r}{given})"
@@ -72,10 +79,10 @@ def _scatters(results: Results, by: Names, stars: dict[str, str]) -> Iterator[Ex
             draw.scatters, human_means(rows, responses)[0], scores.rename(columns=stars)
         )
         name = ", ".join(map(str, list(keys.values())[1:]))
-        caption = [
-            "A point is an argument. The line and r are over all that the model scored.",
-            f"Only {draw.MOST_POINTS:,} are drawn." * (len(rows) > draw.MOST_POINTS),
-            captions.STAR * any(model in stars for model in scores),
-        ]
+        caption = "A point is an argument. The line and r are over all that the model scored."
+        if len(rows) > draw.MOST_POINTS:
+            caption += f" Only {draw.MOST_POINTS:,} are drawn."
+        if any(model in stars for model in scores):
+            caption += f" {captions.STAR}"
         title = f"Scores against people: {name}" if name else "Scores against people"
-        yield Exhibit(title, figure, " ".join(filter(None, caption)), folded=len(parts) > 1)
+        yield Exhibit(title, figure, caption, folded=len(parts) > 1)

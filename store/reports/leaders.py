@@ -44,7 +44,13 @@ def board_sections(table: pd.DataFrame, sets: list[str]) -> list[Section]:
         Exhibit("Shares by study", partial(_figure, table), meaning),
         Exhibit("Each study", shares, meaning, True, f"{source} --format csv"),
     ]
-    return [Section("In short", answers=[leader(overall)]), Section("Models", exhibits=exhibits)]
+    reasons = studies["note"].str.extract("not counted, as (.*)")[0]
+    left_out = (studies["study"] + ", as " + reasons).dropna().unique()
+    text = f"Not counted: {'; '.join(left_out)}." if len(left_out) else ""
+    return [
+        Section("In short", answers=[leader(overall), text]),
+        Section("Models", exhibits=exhibits),
+    ]
 
 
 def _figure(table: pd.DataFrame) -> Figure:
@@ -90,6 +96,5 @@ def _grid(panel: Axes, rows: pd.DataFrame) -> None:
         )
     panel.set_xticks(range(shares.shape[1]), list(map(str, shares.columns)))
     panel.set_yticks(range(len(shares)), list(map(short, shares.index)))
-    panel.set_xlabel(
-        "The models by rank" + ". * Its form was chosen on this study" * int(chosen.any())
-    )
+    star = ". * Its form was chosen on this study" if chosen.any() else ""
+    panel.set_xlabel(f"The models by rank{star}")

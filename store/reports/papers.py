@@ -213,7 +213,8 @@ def _preferences(results: Results, title: str, label: str) -> Exhibit:
     stars = {m: f"{m} *" for m in results.scores if is_optimistic(results.caveats(m))}
     marks = _second_options(results).rename(stars).to_frame("people").T
     caption = f"The box is over participants. A diamond is a model's share of the choices. {TIES}"
-    caption += f" {captions.STAR}" * bool(stars)
+    if stars:
+        caption += f" {captions.STAR}"
     return Exhibit(title, partial(draw.distributions, {"people": second}, label, marks), caption)
 
 

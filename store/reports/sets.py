@@ -1,6 +1,7 @@
 """The report on some sets: all that their human data and their groups allow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from inductdb.store.analysis.results import Results
 from inductdb.store.db.bulk import frame
 from inductdb.store.db.database import Database
 from inductdb.store.entities.sets import find_sets
+from inductdb.store.errors import listing
 from inductdb.store.progress import progress
 from inductdb.store.reports.answers import Contest, best_model, effects_shown
 from inductdb.store.reports.effects import by_level, effect_exhibits, tests_of
@@ -54,10 +56,10 @@ def report_sections(
     for results in everything:
         require_scores(results)
         if results.rows["human"].notna().any():
-            table = evaluation(results, by)
-            answer = best_model(table, part_names(table))
+            compared, table, aside = _compared(results, by)
+            answer = best_model(table, part_names(table)) + aside
             answers.append(f"{results.entry.name}: {answer}" if len(everything) > 1 else answer)
-            sections.append(_fit(results, table, by))
+            sections.append(_fit(compared, table, by))
         else:
             sections.append(_section(results, [_scores(results)]))
     answers = answers or [NO_PEOPLE]
@@ -73,6 +75,20 @@ def report_sections(
                 answers.append("\n".join(findings))
                 effects.exhibits.append(exhibit)
     return [Section("In short", answers=answers), *sections, provenance(db, everything)]
+
+
+def _compared(results: Results, by: Names) -> tuple[Results, pd.DataFrame, str]:
+    """The evaluation, less any model that would leave the others few rows to be compared on."""
+    table = evaluation(results, by)
+    most = table.groupby(part_names(table))["coverage"].transform("max")
+    is_sparse = table["coverage"].between(0, most / 2, inclusive="neither")
+    sparse = list(table["model"][is_sparse].unique())
+    rest = [model for model in results.scores if model not in sparse]
+    if results.wanted or not (sparse and rest):
+        return results, table, ""
+    results = replace(results, wanted=rest)
+    aside = f" Left out, for having under half as many scores as the rest: {listing(sparse)}."
+    return results, evaluation(results, by), aside
 
 
 def _section(results: Results, exhibits: list[Exhibit]) -> Section:

@@ -85,6 +85,8 @@ def _column(name: object, values: pd.Series) -> Column:
     is_number = values.dtype.kind in "iuf"
     if is_number and not (values % 1).any():
         cells = [str(cell).removesuffix(".000") for cell in cells]
+    elif is_number and values.abs().max() >= 1000:
+        cells = [cell_text(value) if pd.isna(value) else f"{value:,.2f}" for value in values]
     return Column(name if isinstance(name, Link) else str(name), cells, is_number)
 
 

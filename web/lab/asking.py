@@ -29,7 +29,9 @@ class Reply(BaseModel):
 class Ask(BaseModel):
     path: str
     fields: dict[str, list[str]] = {}
-    """From the path, the query and the form."""
+    """From the query and the form."""
+    parts: dict[str, str] = {}
+    """The named parts of the path."""
     login: str = ""
     form_token: str = ""
     """Empty until someone has signed in."""
@@ -43,19 +45,21 @@ class Ask(BaseModel):
     def text(self, name: str, default: str = "") -> str:
         return self.fields.get(name, [""])[0].strip() or default
 
+    def part(self, name: str, default: str = "") -> str:
+        return self.parts.get(name, default)
+
     def texts(self, name: str) -> list[str]:
         return [text for text in self.fields.get(name, []) if text]
 
     def number(self, name: str, default: int = 0) -> int:
-        text = self.text(name, str(default)).replace(",", "")
+        text = (self.part(name) or self.text(name, str(default))).replace(",", "")
         if not (text.isdecimal() and len(text) < 10):
             raise InputError(f"{name} must be a whole number of up to nine digits, not {text!r}.")
         return int(text)
 
     def here(self, **changed: object) -> str:
         """This page's address, with some of its query changed."""
-        query = {name: values for name, values in self.fields.items() if not name.startswith("/")}
-        return address(*self.path.split("/")[1:], **query | changed)
+        return address(*self.path.split("/"), **self.fields | changed)
 
     @contextmanager
     def keeping_errors(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
@@ -27,7 +28,8 @@ class Entrance:
     secure: bool
 
     def session(self, request: Request) -> Session | None:
-        return self.sessions.open.get(request.cookies.get(self.cookie, ""))
+        session = self.sessions.open.get(request.cookies.get(self.cookie, ""))
+        return session if session and not session.is_over else None
 
     def welcome(self, request: Request) -> Response:
         """For someone who has no session yet."""
@@ -42,8 +44,8 @@ class Entrance:
             raise HTTPException(401, NEEDS_LINK)
         form = await read_form(request)
         ask = asked(request, form=form)
-        path, _, query = ask.text("then").partition("?")
-        then = address(*unquote(path).split("/")) + f"?{query}" * bool(query)  # On this site.
+        path, mark, query = ask.text("then").partition("?")
+        then = address(*unquote(path).split("/")) + mark + query  # So it is on this site.
         with ask.keeping_errors():
             client = request.client.host if request.client else ""
             password = str(form.get("password", ""))
@@ -91,16 +93,12 @@ class Entrance:
 
 
 def asked(request: Request, session: Session | None = None, form: FormData | None = None) -> Ask:
-    """The parts of the path are named with a slash, as `/set`."""
-    ask = Ask(path=request.url.path, **_of(session))
-    given = [(f"/{name}", value) for name, value in request.path_params.items()]
+    ask = Ask(path=request.url.path, parts=dict(request.path_params), **_of(session))
     for name, value in [*request.query_params.multi_items(), *(form or FormData()).multi_items()]:
         if isinstance(value, str) and name not in ("form_token", "password"):
-            given.append((name.lstrip("/"), value))
-    for name, value in given:
-        if "\0" in value:
-            raise HTTPException(400, "Text cannot have a NUL character in it.")
-        ask.fields.setdefault(name, []).append(value)
+            ask.fields.setdefault(name, []).append(value)
+    if any("\0" in text for text in chain(ask.parts.values(), *ask.fields.values())):
+        raise HTTPException(400, "Text cannot have a NUL character in it.")
     return ask
 
 

@@ -1,7 +1,6 @@
 """Reading a posted form, and keeping its files until they are imported."""
 
 import asyncio
-import re
 import secrets
 import shutil
 from pathlib import Path, PureWindowsPath
@@ -23,21 +22,10 @@ async def read_form(request: Request, takes_files: bool = False) -> FormData:
         raise HTTPException(411, "A form must state its length.")
     size = int(request.headers.get("content-length", 0))
     if takes_files and size > limits.FILE_BYTES + FORM_BYTES:
-        raise HTTPException(413, str(too_large(await _first_name(request))))
+        raise HTTPException(413, str(too_large("the upload")))
     if size > FORM_BYTES and not takes_files:
         raise HTTPException(413, "The form is too large.")
     return await request.form(max_files=FILES if takes_files else 0)
-
-
-async def _first_name(request: Request) -> str:
-    opening = b""
-    async for chunk in request.stream():
-        opening += chunk
-        if named := re.search(rb'filename="([^"]+)"', opening):
-            return _plain(named[1].decode(errors="replace"))
-        if len(opening) > FORM_BYTES:
-            break
-    return "the file"
 
 
 async def keep_files(form: FormData, folder: Path) -> str:
@@ -56,7 +44,9 @@ async def keep_files(form: FormData, folder: Path) -> str:
 
 def uploaded(folder: Path, upload: str) -> list[Path]:
     if not (upload.isalnum() and (files := sorted(folder.glob(f"upload-{upload}/*/*")))):
-        raise NotFoundError("There is no file waiting here. Choose one on the page Upload.")
+        raise NotFoundError(
+            "No file is waiting here. None was chosen, or it has been stored or discarded."
+        )
     return files
 
 

@@ -17,7 +17,7 @@ async function followWork(box) {
       work.share ? (bar.value = work.share) : bar.removeAttribute("value");
       clock.textContent = `${Math.round((Date.now() - start) / 1000)} s so far`;
     } else {
-      step.textContent = "Done"; // If it is a download, this page stays.
+      step.textContent = "It is ready"; // If it is a download, this page stays.
       bar.value = 1;
       return location.reload();
     }

@@ -27,13 +27,17 @@ class Session:
     login: str = ""
     cookie: str = field(default_factory=secrets.token_urlsafe)
     form_token: str = field(default_factory=secrets.token_urlsafe)
-    started_at: float = field(default_factory=time.time)
+    ends_at: float = field(default_factory=lambda: time.time() + 3600 * HOURS)
     tasks: Tasks = field(default_factory=Tasks)
     notes: dict[str, list[str]] = field(default_factory=dict)
     """For the page that a form has sent the browser on to, by its address."""
     files: TemporaryDirectory[str] = field(
         default_factory=lambda: TemporaryDirectory(prefix="inductdb-", ignore_cleanup_errors=True)
     )
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.login) and time.time() > self.ends_at
 
     @property
     def folder(self) -> Path:
@@ -70,7 +74,7 @@ class Sessions:
             await asyncio.sleep(2)
             for session in list(self.open.values()):
                 session.tasks.drop(lambda task: task.is_abandoned)
-                if session.login and time.time() > session.started_at + 3600 * HOURS:
+                if session.is_over:
                     self.end(session)
 
     def _add(self, session: Session) -> Session:

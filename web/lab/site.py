@@ -57,7 +57,7 @@ class Site:
         async with self.entrance.posted(request, address.takes_files) as (session, form):
             ask = asked(request, session, form)
             if address.takes_files:
-                ask.fields["/upload"] = [await keep_files(form, session.folder)]
+                ask.parts["upload"] = await keep_files(form, session.folder)
         where = f"/working/{secrets.token_hex(8)}"
         task = session.tasks.start(where, partial(self._answer, address, session, ask), writes=True)
         if reply := await task.reply(PATIENCE):
@@ -75,9 +75,15 @@ class Site:
     async def _answer(
         self, address: Address, session: Session, ask: Ask, watcher: Watcher
     ) -> Reply:
+        order = address.page, session.db.url, ask, watcher
         if address.heavy:
-            return await self.helpers.answer(address.page, session.db.url, ask, watcher)
-        return await asyncio.to_thread(answer, address.page, session.db.url, ask, watcher)
+            reply = await self.helpers.answer(*order)
+        else:
+            reply = await asyncio.to_thread(answer, *order)
+        if reply.status == 503 and session.login and await asyncio.to_thread(session.db.answers):
+            session.ends_at = 0  # Postgres is up, so it no longer takes this password.
+            return Reply(status=303, location="/")
+        return reply
 
     async def _outcome(self, request: Request, session: Session, task: Task) -> Response:
         if "x-waiting" in request.headers:  # `lab.js` asks this way, and reloads when it is done.

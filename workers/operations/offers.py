@@ -10,10 +10,11 @@ from inductdb.store.entities.sets import targets_of
 from inductdb.store.entities.spaces.kinds import all_spaces
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.language.names import Vocabulary
 from inductdb.store.progress import log
 from inductdb.workers.backends.vectors import is_slow
 from inductdb.workers.modelling.items import Lexicon
-from inductdb.workers.modelling.specs import build, kinds, parse
+from inductdb.workers.modelling.specs import build, kinds, parse, unparse
 from inductdb.workers.modelling.text_model import TextModel
 
 STANDARD = {
@@ -25,11 +26,8 @@ STANDARD = {
 }
 
 
-def standard_spec(db: Database, kind: str, space: str) -> str:
-    """With the taxonomy that came with the space, if one did."""
-    name = catalogue.find(db, "space", space).name
-    taxonomy = f",taxonomy={name}" if catalogue.lookup(db, "taxonomy", name) else ""
-    return f"{kind}:space={name}{taxonomy}"
+def standard_spec(kind: str, space: str, taxonomy: str | None) -> str:
+    return unparse(kind, {"space": space} | ({"taxonomy": taxonomy} if taxonomy else {}))
 
 
 def lab_models(db: Database) -> list[str]:
@@ -37,21 +35,37 @@ def lab_models(db: Database) -> list[str]:
     return list(stored(db, "models").query("current")["model"])
 
 
-def spaces_for(db: Database, stimulus_set: str) -> pd.Series:
-    """The share of a set's words that each space knows, with the most promising space first."""
+def words_of(db: Database, stimulus_set: str) -> list[str]:
     entry = catalogue.find(db, "set", stimulus_set)
-    words = names_in(db, "arguments", targets_of(db, [entry], compares=False)["arguments"])
-    rows = []
+    return names_in(db, "arguments", targets_of(db, [entry], compares=False)["arguments"])
+
+
+def taxonomy_for(db: Database, space: str, words: list[str]) -> Taxonomy | None:
+    """The one that came with the space, or else the one that has most of the words."""
+    if catalogue.lookup(db, "taxonomy", space):
+        return Taxonomy.open(db, space)
+    others = [Taxonomy.open(db, entry.name) for entry in catalogue.newest(db, "taxonomy")]
+    return max(
+        filter(None, [Taxonomy.default(db), *others]),
+        key=lambda one: _share(Vocabulary(one.items, categories=one.contents), words),
+        default=None,
+    )
+
+
+def spaces_for(db: Database, words: list[str]) -> pd.Series:
+    """The share of some words that each space knows, with the most promising space first."""
+    rows, default = [], catalogue.default_name(db, "space")
     for space in all_spaces(db):
-        own = catalogue.lookup(db, "taxonomy", space.entry.name)
-        taxonomy = Taxonomy.open(db, own.name) if own else Taxonomy.default(db)
-        vocabulary = Lexicon(space, taxonomy).vocabulary
-        known = sum(vocabulary.get(word) is not None for word in words) / len(words)
-        is_default = space.entry.name == catalogue.default_name(db, "space")
-        rows.append((not is_slow(space), known, is_default, space.has_features, space.entry.name))
+        name = space.entry.name
+        known = _share(Lexicon(space, taxonomy_for(db, name, words)).vocabulary, words)
+        rows.append((not is_slow(space), known, name == default, space.has_features, name))
     return pd.Series(
         {name: known for _, known, *_, name in sorted(rows, reverse=True)}, dtype=float
     )
+
+
+def _share(vocabulary: Vocabulary, words: list[str]) -> float:
+    return sum(vocabulary.get(word) is not None for word in words) / len(words)
 
 
 def suited(db: Database, specs: list[str]) -> list[str]:

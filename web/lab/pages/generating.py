@@ -4,6 +4,7 @@ from inductdb import store
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.models import may_score
+from inductdb.store.errors import InputError
 from inductdb.web.lab.asking import Ask, Reply
 
 
@@ -19,11 +20,17 @@ def choose(db: Database, ask: Ask) -> Reply:
 
 
 def generate(db: Database, ask: Ask) -> Reply:
+    name = ask.text("name", ask.text("effect"))
     with ask.keeping_errors():
+        if catalogue.lookup(db, "set", name) and not ask.text("replace"):
+            raise InputError(
+                f"The store already has a set {name}. Choose another name, or tick the box to "
+                "make a new version of it. Its responses would stay with the old version."
+            )
         summary = store.generate(
             db,
             ask.text("effect"),
-            ask.text("name", ask.text("effect")),
+            name,
             n=ask.number("n") if ask.text("n") else None,
             seed=ask.number("seed"),
             categories=[name.strip() for name in ask.text("categories").split(",") if name.strip()],

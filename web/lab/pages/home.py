@@ -64,7 +64,7 @@ def home(db: Database, ask: Ask) -> Reply:
 
 
 def whole_list(db: Database, ask: Ask) -> Reply:
-    if (what := ask.text("/what")) not in LISTINGS:
+    if (what := ask.part("what")) not in LISTINGS:
         raise unknown("list", what, LISTINGS)
     return ask.page("list", what=what, listing=LISTINGS[what], table=LISTINGS[what].table(db))
 
@@ -84,7 +84,7 @@ def search(db: Database, ask: Ask) -> Reply:
 
 
 def details(db: Database, ask: Ask) -> Reply:
-    kind, name = ask.text("/kind"), ask.text("name")
+    kind, name = ask.part("kind"), ask.text("name")
     facts = store.show(db, name)
     if (facts := facts[facts["kind"] == kind]).empty:
         raise unknown(kind, name, [])

@@ -22,7 +22,7 @@ def choose(db: Database, ask: Ask) -> Reply:
 
 
 def receive(db: Database, ask: Ask) -> Reply:
-    file, *_ = uploaded(ask.folder, upload := ask.text("/upload"))
+    file, *_ = uploaded(ask.folder, upload := ask.part("upload"))
     name = " ".join(re.findall(r"\w[\w.-]*", file.stem))
     where = {"name": name} if NAME in _layout(ask).fields else {SET.name: ask.text("set")}
     return ask.go_to("upload", upload, kind=ask.text("kind"), set=ask.text("set"), **where)
@@ -30,7 +30,7 @@ def receive(db: Database, ask: Ask) -> Reply:
 
 def preview(db: Database, ask: Ask) -> Reply:
     """The real import, in a transaction that is rolled back."""
-    files, layout = uploaded(ask.folder, ask.text("/upload")), _layout(ask)
+    files, layout = uploaded(ask.folder, ask.part("upload")), _layout(ask)
     summary = rows = None
     if not ask.error and (SET not in layout.fields or ask.text(SET.name)):
         with ask.keeping_errors(), db.transaction(rollback=True):
@@ -49,7 +49,7 @@ def preview(db: Database, ask: Ask) -> Reply:
 
 
 def finish(db: Database, ask: Ask) -> Reply:
-    files = uploaded(ask.folder, upload := ask.text("/upload"))
+    files = uploaded(ask.folder, upload := ask.part("upload"))
     if ask.text("do") == "discard":
         discard(ask.folder, upload)
         return ask.go_to("upload")

@@ -11,19 +11,19 @@ def jobs(db: Database, ask: Ask) -> Reply:
 
 def job(db: Database, ask: Ask) -> Reply:
     """Once it is done, this goes on to the set that is named as `then`."""
-    found = store.list_jobs(db, ask.number("/job"))
+    found = store.list_jobs(db, ask.number("job"))
     if ask.text("then") and found["state"].item() == "done":
         return ask.go_to("sets", ask.text("then"))
     return ask.page("jobs", jobs=found, workers=store.list_workers(db))
 
 
 def cancel(db: Database, ask: Ask) -> Reply:
-    stopped = store.cancel(db, number := ask.number("/job"))
+    stopped = store.cancel(db, number := ask.number("job"))
     ask.notes.append(f"Cancelled job {number}, with {stopped:,} batches to go.")
     return ask.go_to("jobs")
 
 
 def retry(db: Database, ask: Ask) -> Reply:
-    batches = workers.retry(db, number := ask.number("/job"))
+    batches = workers.retry(db, number := ask.number("job"))
     ask.notes.append(f"Job {number}: tried {batches:,} of its batches again.")
     return ask.go_to("jobs")

@@ -52,7 +52,13 @@ class Layout:
 
 NAME, SET = Field("name", "--name", "Name"), Field("stimulus_set", "--set", "The set")
 SHEET = Field("sheet", "--sheet", "Worksheet, if there are several")
-RATING = Field("rating", "--rating", "Column of people's mean ratings")
+GRADED = Field("graded", "--graded", "Ends of a scale from option 1 to option 2", "ends")
+OF_ARGUMENTS = [
+    Field("premises", "--premises", "Columns of premises, with commas between", "list"),
+    Field("conclusion", "--conclusion", "Column of conclusions"),
+    Field("rating", "--rating", "Column of people's mean ratings"),
+    Field("task", "--task", "The task: induction or similarity"),
+]
 OF_RESPONSES = [
     Field("participant", "--participant", "Column of participants' ids"),
     Field("stimulus", "--stimulus", "Column of the stimuli's ids"),
@@ -71,13 +77,13 @@ LAYOUTS = {
         "Arguments, with or without mean ratings",
         "The columns premises and conclusion, and if you like id, property, rating and group. "
         "Put a comma or a semicolon between premises.",
-        [NAME, RATING, Field("task", "--task", "induction or similarity"), SHEET],
+        [NAME, *OF_ARGUMENTS, GRADED, SHEET],
     ),
     "responses": Layout(
         "Participants' responses to a set",
         "The columns participant, id and value, or what Qualtrics, jsPsych, PsychoPy or Gorilla "
         "saved. It can be several files.",
-        [SET, *OF_RESPONSES, SHEET],
+        [SET, *OF_RESPONSES, GRADED, SHEET],
     ),
     "norms": Layout(
         "Feature norms",

@@ -17,7 +17,7 @@ MANY_SCORES = 1_000_000
 
 
 def results(db: Database, ask: Ask) -> Reply:
-    entry = catalogue.find(db, "set", name := ask.text("/set"))
+    entry = catalogue.find(db, "set", name := ask.part("set"))
     models, chosen, sections = current_models(db, entry), ask.texts("model"), []
     is_large = _rows(entry) * len(chosen or models) > MANY_SCORES and not ask.text("large")
     if models and not is_large:

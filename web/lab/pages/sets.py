@@ -19,14 +19,14 @@ DOWNLOADS = ["rows.csv", "rows.xlsx", "predictions.csv", "responses.csv", "repor
 
 
 def arguments(db: Database, ask: Ask) -> Reply:
-    name, start, wanted = ask.text("/set"), ask.number("start"), _wanted(ask)
+    name, start, wanted = ask.part("set"), ask.number("start"), _wanted(ask)
     table = store.set_rows(db, name, **wanted, start=start, count=ROWS)
     headings = {}
     for column in table:
         is_sorted = column == wanted["sort"]
         arrow = " \u2193" if wanted["descending"] else " \u2191"
         url = ask.here(sort=column, descending=is_sorted and not wanted["descending"], start=0)
-        headings[column] = Link(column + arrow * is_sorted, url)
+        headings[column] = Link(column + arrow if is_sorted else column, url)
     given = "".join(f", {key}={value!r}" for key, value in wanted.items() if value)
     return ask.page(
         "arguments",
@@ -42,7 +42,7 @@ def arguments(db: Database, ask: Ask) -> Reply:
 
 
 def versions(db: Database, ask: Ask) -> Reply:
-    entry = catalogue.find(db, "set", name := ask.text("/set"))
+    entry = catalogue.find(db, "set", name := ask.part("set"))
     history = store.versions(db, name)
     facts = store.show(db, name).query("kind == 'set'").drop(columns="kind")
     return ask.page(
@@ -59,9 +59,9 @@ def versions(db: Database, ask: Ask) -> Reply:
 
 
 def download(db: Database, ask: Ask) -> Reply:
-    if (what := ask.text("/what")) not in DOWNLOADS:
+    if (what := ask.part("what")) not in DOWNLOADS:
         raise unknown("download", what, DOWNLOADS)
-    entry = catalogue.find(db, "set", name := ask.text("/set"))
+    entry = catalogue.find(db, "set", name := ask.part("set"))
     out = Path(tempfile.mkdtemp(dir=ask.folder), f"{Path(entry.name).name[:50]}-{what}")
     if what == "report.html":
         workers.report(db, name, out, by=ask.texts("by"), models=ask.texts("model"), title=name)

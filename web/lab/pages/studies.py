@@ -1,8 +1,11 @@
 """A study's recruitment, as it goes."""
 
+import pandas as pd
+
 from inductdb import store
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.models import may_score
 from inductdb.store.reports.captions import command
 from inductdb.store.studies.status import sets_of_study
 from inductdb.web.lab.asking import Ask, Reply
@@ -11,8 +14,9 @@ PEOPLE_SHOWN = 50
 
 
 def study(db: Database, ask: Ask) -> Reply:
-    name = catalogue.find(db, "study", ask.text("/study")).name
-    people, links = store.study_sessions(db, name), store.study_links(db)
+    name = catalogue.find(db, "study", ask.part("study")).name
+    people = store.study_sessions(db, name)
+    links = store.study_links(db) if may_score(db) else pd.DataFrame(columns=["study"])
     return ask.page(
         "study",
         arms=store.study_status(db, name).drop(columns="study"),

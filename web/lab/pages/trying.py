@@ -5,6 +5,7 @@ import pandas as pd
 from inductdb import workers
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
+from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InductDBError
 from inductdb.store.language.arguments import Argument, Arguments
 from inductdb.store.reports.captions import command
@@ -18,24 +19,26 @@ TOP = 20
 
 
 def argument(db: Database, ask: Ask) -> Reply:
-    text, property, found = ask.text("argument"), ask.text("property"), None
-    spaces = [entry.name for entry in catalogue.newest(db, "space")]
-    if text and spaces:
+    spaces, found = [entry.name for entry in catalogue.newest(db, "space")], None
+    if ask.text("argument") and spaces:
         with ask.keeping_errors():
-            names = Arguments.of([Argument.parse(text, property)]).names
-            specs = picked(db, ask, space := ask.text("space") or space_for(db, names).entry.name)
-            judged = pd.concat(_judged(db, text, property, spec) for spec in specs)
-            worded = ["--property", property] * bool(property)
-            found = {
-                "names": names,
-                "space": space,
-                "scores": judged.filter(["model", "score", "reason", "note"]).drop_duplicates(
-                    "model"
-                ),
-                "features": _features(judged),
-                "source": command(["judge", text, *worded, "--explain"], models=specs),
-            }
+            found = _tried(db, ask, ask.text("argument"), ask.text("property"))
     return ask.page("try", spaces=spaces, offer=on_offer(db, ask), found=found)
+
+
+def _tried(db: Database, ask: Ask, text: str, property: str) -> dict[str, object]:
+    names = Arguments.of([Argument.parse(text, property)]).names
+    space = open_space(db, ask.text("space")) if ask.text("space") else space_for(db, names)
+    specs = picked(db, ask, space.entry.name, names)
+    judged = pd.concat(_judged(db, text, property, spec) for spec in specs)
+    worded = ["--property", property] if property else []
+    return {
+        "names": list(filter(space.vocabulary().get, names)),
+        "space": space.entry.name,
+        "scores": judged.filter(["model", "score", "reason", "note"]).drop_duplicates("model"),
+        "features": _features(judged),
+        "source": command(["judge", text, *worded, "--explain"], models=specs),
+    }
 
 
 def _judged(db: Database, text: str, property: str, spec: str) -> pd.DataFrame:
