@@ -45,7 +45,7 @@ def test_the_answer_has_the_best_model_its_lead_the_test_and_the_ceiling():
             "No model predicts people reliably. The closest is a",
         ),
         ([("a", 0.7, NAN)], {"ceiling": 0.6}, "It is at the noise ceiling of .60"),
-        ([("a", 0.7, NAN)], {"coverage": 0.5}, "the 50 rows that it scored (a has 50% of all)"),
+        ([("a", 0.7, NAN)], {"coverage": 0.5}, "on the 50 rows that it scored. There is no"),
         ([("a", 0.9, NAN)], {"n": 4, "ci_low": -0.5}, answers.TOO_FEW),
         ([("a", NAN, NAN)], {}, answers.NO_FIT),
         ([("a", 0.9, NAN), ("b", 0.5, NAN)], {"note": [answers.APART, ""]}, "people is b, with"),

@@ -68,7 +68,8 @@ class Contest:
         least = min(self.rows, key=lambda other: other["coverage"])
         if least["coverage"] < 1:
             rows = f"the {rows} that {'all models' if len(self.rows) > 1 else 'it'} scored"
-            rows += f" ({least['model']} has {int(100 * least['coverage'])}% of all)"
+            if least["coverage"] < max(other["coverage"] for other in self.rows):
+                rows += f" ({least['model']} has {int(100 * least['coverage'])}% of all)"
         return f"{row['model']}, with {' and '.join(figures) or 'no preference'} on {rows}"
 
     def _lead(self) -> str:

@@ -1,11 +1,7 @@
 """Captions, which speak only of what a table or a figure has in it."""
 
-import shlex
-
 import pandas as pd
 
-from inductdb.store.analysis.evaluation import Names
-from inductdb.store.language.names import several
 from inductdb.store.reports.answers import is_optimistic
 
 STAR = "* Fitted or chosen on these data, so its figure is optimistic."
@@ -60,9 +56,3 @@ def stars(table: pd.DataFrame) -> dict[str, str]:
 
 def starred(table: pd.DataFrame) -> pd.DataFrame:
     return table.replace({"model": stars(table)})
-
-
-def command(words: list[str], by: Names = (), models: Names = ()) -> str:
-    """As it is typed in a shell."""
-    options = [("--by", name) for name in several(by)] + [("-m", name) for name in several(models)]
-    return shlex.join(["inductdb", *words, *(word for option in options for word in option)])

@@ -11,6 +11,7 @@ from inductdb.store.analysis.group_effects import effect_table
 from inductdb.store.analysis.results import Results
 from inductdb.store.reports import captions
 from inductdb.store.reports import figures as draw
+from inductdb.store.reports.commands import command
 from inductdb.store.reports.page import Exhibit
 
 MOST_EFFECTS = 24
@@ -64,5 +65,5 @@ def _tests(title: str, table: pd.DataFrame, sets: Sequence[Results], *by: str) -
         columns=["stimulus_set", "finding"]
     )
     names = [results.entry.pinned_name for results in sets]
-    source = captions.command(["effects", *names], by, sets[0].wanted)
+    source = command(["effects", *names], by, sets[0].wanted)
     return Exhibit(title, ordered, captions.of_columns(table, captions.OF_EFFECTS), source=source)

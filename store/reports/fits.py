@@ -13,6 +13,7 @@ from inductdb.store.analysis.results import Results
 from inductdb.store.language.names import several
 from inductdb.store.reports import captions
 from inductdb.store.reports import figures as draw
+from inductdb.store.reports.commands import command
 from inductdb.store.reports.page import Exhibit
 
 MOST_PARTS, OPEN_MISSES = 24, 30
@@ -35,16 +36,16 @@ def fit_exhibits(results: Results, table: pd.DataFrame, by: Names) -> Iterator[E
         else ""
     )
     named = named[named["part"].isin(named["part"].unique()[:MOST_PARTS])]
-    choices = named["agreement"].notna() if "agreement" in named else named["n"] < 0
-    if choices.any():
-        agreed = named[choices].drop(columns="ceiling", errors="ignore")  # That of r.
+    named = named.reindex(columns=named.columns.union(["agreement", "log_likelihood"]))
+    if len(rated := named[named["log_likelihood"].isna() & named["r"].notna()]):
+        yield bar_chart("Correlation with people", rated, "part", "r", CORRELATION + cut)
+    if len(chosen := named.dropna(subset="agreement")):
+        agreed = chosen.drop(columns="ceiling", errors="ignore")  # It is that of r.
         opening = "How often a model prefers what most people do. A tie counts as a guess."
         yield bar_chart("Agreement with people", agreed, "part", "agreement", opening + cut)
-    if len(rated := named[~choices & named["r"].notna()]):
-        yield bar_chart("Correlation with people", rated, "part", "r", CORRELATION + cut)
     leading = [*table.loc[:, :"model"], *(column for column in FIRST if column in table)]
     ordered = table[[*leading, *table.columns.drop(leading)]].drop(columns="stimulus_set")
-    source = captions.command(["evaluate", results.entry.pinned_name], by, results.wanted)
+    source = command(["evaluate", results.entry.pinned_name], by, results.wanted)
     yield Exhibit("Statistics", ordered, captions.of_columns(table), source=source)
     if By.of(results, by).participant:
         by = [name for name in several(by) if not By.of(results, name).participant]

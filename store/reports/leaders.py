@@ -13,7 +13,7 @@ from inductdb.store.analysis.standings import OVERALL
 from inductdb.store.errors import InputError
 from inductdb.store.formats.writer import replacing
 from inductdb.store.reports.answers import leader
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.store.reports.figures import STYLE, WIDTH, colour, short
 from inductdb.store.reports.page import Exhibit, Section
 

@@ -10,7 +10,7 @@ from inductdb import store
 from inductdb.store.db.database import Database
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import unknown
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.web.lab.asking import Ask, Reply, address
 from inductdb.web.lab.pages.links import linked, page_of
 

@@ -11,7 +11,7 @@ from inductdb.store.entities import catalogue
 from inductdb.store.entities.models import may_score
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import InputError, unknown
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.web.lab.asking import Ask, Reply
 from inductdb.web.lab.forms import discard, uploaded
 from inductdb.web.lab.pages.layouts import LAYOUTS, NAME, SET, Field, Layout

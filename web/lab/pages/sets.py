@@ -8,7 +8,7 @@ from inductdb import store, workers
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.errors import unknown
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.store.reports.tables import Link
 from inductdb.web.lab.asking import Ask, Reply, address
 from inductdb.web.lab.pages.links import linked

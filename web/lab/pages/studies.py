@@ -6,7 +6,7 @@ from inductdb import store
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.models import may_score
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.store.studies.status import sets_of_study
 from inductdb.web.lab.asking import Ask, Reply
 

@@ -8,7 +8,7 @@ from inductdb.store.entities import catalogue
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.errors import InductDBError
 from inductdb.store.language.arguments import Argument, Arguments
-from inductdb.store.reports.captions import command
+from inductdb.store.reports.commands import command
 from inductdb.web.lab.asking import Ask, Reply, address
 from inductdb.web.lab.pages.links import linked
 from inductdb.web.lab.pages.models import on_offer, picked
