@@ -27,11 +27,13 @@ from inductdb.cli import (
     train,
 )
 from inductdb.cli.options import group
+from inductdb.cli.overview import ByJob
 from inductdb.cli.printing import Notes, note, say
 
 app = group(
     "A lab's store of stimuli, human data and model predictions for category-based induction.\n\n"
     "Start with: inductdb demo",
+    cls=ByJob,
     pretty_exceptions_enable=False,
     add_completion=False,
 )

@@ -13,6 +13,7 @@ from typer.main import get_command
 
 from inductdb import store, workers
 from inductdb.cli.main import app
+from inductdb.cli.overview import GROUPS
 from inductdb.store.studies.design import Arm, Design, keys_of
 
 from .helpers import ROOT
@@ -53,6 +54,11 @@ def run_console(page, cli):
 
 def test_the_command_reference_is_current():
     assert (ROOT / "docs/commands.md").read_text() == reference()
+
+
+def test_help_lists_each_command_once_under_a_job():
+    listed = " ".join(GROUPS.values()).split()
+    assert sorted(listed) == sorted(get_command(app).commands)
 
 
 def run_tutorial(root, db, cli, file):

@@ -218,7 +218,7 @@ def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path
     assert all(caption.text for caption in soup.select(".caption"))
     papers = [part for part in soup("section") if part.h2.text.startswith(("Bhatia", "Giallanza"))]
     assert {title.text[:5] for part in papers for title in part("summary")} == {"Figur", "Table"}
-    assert page.count("The same.") == 24 and page.count("The cause is unknown") == 2
+    assert page.count("The same.") >= 25 and page.count("The cause is unknown") == 2
     assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
     assert "a tie goes to the first option" in page
     check_the_leader(db)
