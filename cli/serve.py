@@ -1,5 +1,6 @@
 """`inductdb serve`."""
 
+import gc
 from typing import Annotated
 
 from typer import Option
@@ -23,4 +24,5 @@ def serve(
 
     It prints a link for you alone. With --url, or a --host that others reach, people sign in.
     """
+    gc.set_threshold(100_000)  # It runs for weeks, so it must collect its garbage.
     web.serve(store.Database(), host, port, sign_in=sign_in, url=url)
