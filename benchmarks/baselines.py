@@ -2,13 +2,19 @@
 
 import math
 import random
+import subprocess
 import time
+from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sqlalchemy import table
 
+from benchmarks.harness import timed
 from inductdb.store.db.bulk import copy_numbers
 from inductdb.store.db.database import Database
+from inductdb.store.db.embedded import INSTALL, PACKAGE
 
 
 def bare_copy(db: Database, rows: int) -> float:
@@ -24,6 +30,26 @@ def bare_copy(db: Database, rows: int) -> float:
         times.append(time.perf_counter() - start)
         db.execute("DROP TABLE bare")
     return min(times)
+
+
+def bare_load(db: Database, file: Path) -> float:
+    """Seconds to read a CSV file with pandas, and COPY its lines into a table with no index."""
+
+    def load() -> None:
+        pd.read_csv(file)
+        with db.transaction(rollback=True):
+            db.execute("CREATE TABLE bare (line text)")
+            with db.connection.cursor().copy("COPY bare FROM STDIN") as copy:
+                copy.write(file.read_bytes())
+
+    return timed(load, 3)
+
+
+def bare_dump(db: Database, tables: list[str], folder: Path, repeats: int = 3) -> float:
+    """Seconds for psql to COPY some of the store's tables to a file."""
+    psql = distribution(PACKAGE).locate_file(f"{INSTALL}/bin/psql")
+    copies = [f"--command=\\copy store.{name} TO '{folder}/dump' CSV" for name in tables]
+    return timed(lambda: subprocess.run([psql, "--quiet", *copies, db.url], check=True), repeats)
 
 
 def plain_accumulators(logits: np.ndarray) -> list[float]:

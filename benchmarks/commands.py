@@ -1,12 +1,16 @@
 """Each command that does real work, on a usual input and on one ten times as large."""
 
 import math
+import shlex
 import subprocess
 import time
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.baselines import bare_dump, bare_load
 from benchmarks.harness import (
     COMMAND,
     invent_arguments,
@@ -20,137 +24,138 @@ from benchmarks.harness import (
 from inductdb import store, workers
 
 QUERY = "SELECT model, corr(score, human) FROM scores WHERE stimulus_set = 's' GROUP BY model"
+TWO, BOTH = ["overlap", "scm"], "-m overlap -m scm"
+WITH_SUBCOMMANDS = ("import", "export", "train", "db", "remove")
+Step = tuple[str, Callable[[], object], str]
+"""A command, its Python call, and the data that it handles, which its baseline only moves."""
 
 
-def measure(scale: int) -> dict[str, list[float]]:
+def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
+    """In an order that works. A file is loaded by the baseline, and tables are dumped."""
+
+    def importing(kind: str, option: str, name: str) -> Step:
+        call = partial(getattr(store, f"import_{kind}"), db, f / f"{kind}.csv", name)
+        return f"import {kind} {f}/{kind}.csv {option} {name}", call, f"{kind}.csv"
+
+    def exporting(what: str, name: str, format: str, tables: str) -> Step:
+        out = f / f"out.{format}"
+        return (
+            f"export {what} {name} --out {out}",
+            partial(store.export, db, what, name, out),
+            tables,
+        )
+
+    stimuli, made, many = "set_rows arguments", 3 * rows // 100, 20 * rows
+    scored = f"{stimuli} predictions"
+    study = f"{scored} set_responses"
+    return [
+        importing("norms", "--name", "w"),
+        importing("categories", "--name", "w"),
+        importing("aliases", "--space", "w"),
+        importing("similarities", "--name", "p"),
+        importing("arguments", "--name", "s"),
+        importing("responses", "--set", "s"),
+        importing("predictions", "--set", "s"),
+        (
+            f"generate similarity --name g --n {made}",
+            lambda: store.generate(db, "similarity", "g", n=made),
+            "vectors",
+        ),
+        (f"score s g {BOTH}", lambda: workers.score(db, ["s", "g"], TWO), f"{scored} vectors"),
+        (
+            "judge item_1->item_2 --explain",
+            lambda: workers.judge(db, "item 1 -> item 2", explain=True),
+            "vectors",
+        ),
+        ("evaluate s", lambda: store.evaluate(db, "s"), study),
+        ("effects s", lambda: store.effects(db, "s"), study),
+        (f"report s --out {f}/r.html", lambda: store.report(db, "s", f / "r.html"), study),
+        (f"leaderboard s {BOTH}", lambda: workers.leaderboard(db, TWO, sets="s"), study),
+        (
+            "fit s g -m hybrid --name k",
+            lambda: workers.fit(db, ["s", "g"], "hybrid", "k"),
+            f"{study} vectors",
+        ),
+        (
+            f"design {BOTH} --name d --candidates {many}",
+            lambda: workers.design(db, TWO, "d", candidates=many),
+            "vectors",
+        ),
+        (
+            f"train isc-ci --name n --networks 1 --episodes {rows}",
+            lambda: workers.train_isc_ci(db, "n", networks=1, episodes=rows),
+            "vectors",
+        ),
+        exporting("predictions", "s", "csv", scored),
+        exporting("arguments", "s", "xlsx", stimuli),
+        exporting("responses", "s", "parquet", "set_responses"),
+        exporting("vectors", "w", "csv", "vectors"),
+        (
+            f"export long s --out {f}/long.csv",
+            lambda: store.write_table(store.long_table(db, "s"), f / "long.csv"),
+            study,
+        ),
+        (
+            f"export bundle s --out {f}/bundle",
+            lambda: store.export_bundle(db, "s", f / "bundle"),
+            study,
+        ),
+        (
+            f"export experiment g --out {f}/o.html",
+            lambda: store.export_experiment(db, "g", f / "o.html"),
+            "vectors",
+        ),
+        (f"sql {shlex.quote(QUERY)}", lambda: store.sql(db, QUERY), study),
+        ("show item_1", lambda: store.show(db, "item 1"), "vectors"),
+        (f"db backup {f}/backup", lambda: store.backup(db, f / "backup"), f"{study} vectors"),
+        (
+            f"import bundle {f}/bundle --prefix b",
+            lambda: store.import_bundle(db, f / "bundle", prefix="b"),
+            "responses.csv",
+        ),
+        ("remove set s --yes", lambda: store.remove(db, "set", "s"), "set_rows set_responses"),
+    ]
+
+
+def measure(scale: int, baselines: dict[str, float] | None = None) -> dict[str, list[float]]:
     """For each command its seconds, and those of its Python call on a second store."""
     times: dict[str, list[float]] = {}
-    items, rows = 200 * scale, 10_000 * scale
-    for interface in ("command", "python"):
+    for from_python in (False, True):
         with scratch_store() as (db, f):
-            names = invent_world(f, items)
-            invent_arguments(f / "s.csv", names, rows, rated=True)
-            invent_responses(f / "responses.csv", rows, 10 * rows)
-            pd.DataFrame({"id": range(rows), "theirs": range(rows)}).to_csv(f / "theirs.csv")
-            pd.DataFrame({"item": names, "alias": [f"the {n}" for n in names]}).to_csv(
-                f / "aliases.csv"
-            )
-            pairs = pd.read_csv(f / "s.csv").iloc[:, :2].set_axis(["item 1", "item 2"], axis=1)
-            pairs.drop_duplicates().assign(value=0.5).to_csv(f / "pairs.csv")
-            models, both = ["overlap", "scm"], "-m overlap -m scm"
-            steps = {
-                f"import norms {f}/norms.csv --name w": (store.import_norms, f / "norms.csv", "w"),
-                f"import categories {f}/categories.csv --name w": (
-                    store.import_categories,
-                    f / "categories.csv",
-                    "w",
-                ),
-                f"import aliases {f}/aliases.csv --space w": (
-                    store.import_aliases,
-                    f / "aliases.csv",
-                    "w",
-                ),
-                f"import similarities {f}/pairs.csv --name p": (
-                    store.import_similarities,
-                    f / "pairs.csv",
-                    "p",
-                ),
-                f"import arguments {f}/s.csv --name s": (store.import_arguments, f / "s.csv", "s"),
-                f"import responses {f}/responses.csv --set s": (
-                    store.import_responses,
-                    f / "responses.csv",
-                    "s",
-                ),
-                f"import predictions {f}/theirs.csv --set s": (
-                    store.import_predictions,
-                    f / "theirs.csv",
-                    "s",
-                ),
-                f"generate similarity --name g --n {300 * scale}": (
-                    store.generate,
-                    "similarity",
-                    "g",
-                    {"n": 300 * scale},
-                ),
-                f"score s g {both}": (workers.score, ["s", "g"], models),
-                "judge item_1->item_2 --explain": (
-                    workers.judge,
-                    "item 1 -> item 2",
-                    {"explain": 10},
-                ),
-                "evaluate s": (store.evaluate, "s"),
-                "effects s": (store.effects, "s"),
-                f"report s --out {f}/r.html": (store.report, "s", f / "r.html"),
-                "fit s g -m hybrid --name fitted-k": (
-                    workers.fit,
-                    ["s", "g"],
-                    "hybrid",
-                    "fitted-k",
-                ),
-                f"design {both} --name d --candidates {20 * rows}": (
-                    workers.design,
-                    models,
-                    "d",
-                    {"candidates": 20 * rows},
-                ),
-                f"train isc-ci --name n --networks 1 --episodes {5 * rows}": (
-                    workers.train_isc_ci,
-                    "n",
-                    {"networks": 1, "episodes": 5 * rows},
-                ),
-                f"export predictions s --out {f}/o.csv": (
-                    store.export,
-                    "predictions",
-                    "s",
-                    f / "o.csv",
-                ),
-                f"export arguments s --out {f}/o.xlsx": (
-                    store.export,
-                    "arguments",
-                    "s",
-                    f / "o.xlsx",
-                ),
-                f"export responses s --out {f}/o.parquet": (
-                    store.export,
-                    "responses",
-                    "s",
-                    f / "o.parquet",
-                ),
-                f"export vectors w --out {f}/o.csv": (store.export, "vectors", "w", f / "o.csv"),
-                f"export experiment g --out {f}/o.html": (
-                    store.export_experiment,
-                    "g",
-                    f / "o.html",
-                ),
-                "sql QUERY": (store.sql, QUERY),
-                "show item_1": (store.show, "item 1"),
-                f"db backup {f}/backup": (store.backup, f / "backup"),
-                "remove set s --yes": (store.remove, "set", "s"),
-            }
-            for line, (call, *given) in steps.items():
-                words = [QUERY if word == "QUERY" else word for word in line.split()]
-                options = given.pop() if isinstance(given[-1], dict) else {}
-                grouped = words[0] in ("import", "export", "train", "db", "remove")
-                action = (
-                    partial(run, *words)
-                    if interface == "command"
-                    else partial(call, db, *given, **options)
+            _invent(f, 200 * scale, rows := 10_000 * scale)
+            for line, call, data in steps(db, f, rows):
+                words = shlex.split(line)
+                name = " ".join(words[: 2 if words[0] in WITH_SUBCOMMANDS else 1])
+                times.setdefault(name, []).append(
+                    timed(call if from_python else partial(run, *words))
                 )
-                times.setdefault(" ".join(words[: 1 + grouped]), []).append(timed(action))
-            if interface == "command":
+                if from_python and baselines is not None:
+                    is_file = data.endswith(".csv")
+                    baselines[name] = (
+                        bare_load(db, f / data) if is_file else bare_dump(db, data.split(), f)
+                    )
+            if not from_python:
                 times["score --queue, until a worker is done"] = [_queued(db), math.nan]
             with scratch_store() as (empty, _):
                 restore = (
-                    partial(run, "db", "restore")
-                    if interface == "command"
-                    else partial(store.restore, empty)
+                    partial(store.restore, empty) if from_python else partial(run, "db", "restore")
                 )
                 times.setdefault("db restore", []).append(timed(partial(restore, f / "backup")))
     return times
 
 
+def _invent(f: Path, items: int, rows: int) -> None:
+    names = invent_world(f, items)
+    invent_arguments(f / "arguments.csv", names, rows, rated=True)
+    invent_responses(f / "responses.csv", rows, 10 * rows)
+    pd.DataFrame({"id": range(rows), "theirs": range(rows)}).to_csv(f / "predictions.csv")
+    pd.DataFrame({"item": names, "alias": [f"the {n}" for n in names]}).to_csv(f / "aliases.csv")
+    pairs = pd.read_csv(f / "arguments.csv").iloc[:, :2].set_axis(["item 1", "item 2"], axis=1)
+    pairs.drop_duplicates().assign(value=0.5).to_csv(f / "similarities.csv")
+
+
 def _queued(db: store.Database) -> float:
-    store.import_arguments(db, db.server.folder.parent / "s.csv", "again")
+    store.import_arguments(db, db.server.folder.parent / "arguments.csv", "again")
     with subprocess.Popen([COMMAND, "worker", "--device", "cpu"], stderr=subprocess.PIPE) as worker:
         worker.stderr.readline()
         start = time.perf_counter()
@@ -162,7 +167,26 @@ def _queued(db: store.Database) -> float:
     return seconds
 
 
+def _of_one_size() -> None:
+    """`import dataset` reads `INDUCTDB_DATA`, or else its time has the downloads in it."""
+    with scratch_store() as (db, f):
+        seconds, _ = run("import", "dataset", *store.list_datasets()["dataset"])
+        everything = "set_rows arguments set_responses imported_scores vectors".split()
+        row(
+            "`import dataset`, all", seconds, "", "", "", "", seconds / bare_dump(db, everything, f)
+        )
+        seconds, _ = run("demo", "--out", f / "demo")
+    start = time.perf_counter()
+    with scratch_store():
+        row("`demo`", seconds, "", "", "", "", seconds / (time.perf_counter() - start))
+
+
 def main() -> None:
-    usual, large = measure(1), measure(10)
-    for name in usual:
-        row(f"`{name}`", *usual[name], *large[name], large[name][0] / usual[name][0])
+    measure(1)  # So that no Python call pays for an import.
+    usual, large = measure(1), measure(10, baselines := {})
+    baselines["db restore"] = baselines["db backup"]
+    baselines["score --queue, until a worker is done"] = baselines["score"]
+    for name, (command, call) in large.items():
+        own, before = (command, usual[name][0]) if math.isnan(call) else (call, usual[name][1])
+        row(f"`{name}`", *usual[name], command, call, own / before, own / baselines[name])
+    _of_one_size()

@@ -3,9 +3,11 @@
 import os
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 
+from benchmarks.baselines import bare_dump
 from benchmarks.harness import (
     COMMAND,
     invent_arguments,
@@ -23,6 +25,10 @@ from inductdb.store.jobs.plans import Plan
 from inductdb.store.jobs.routing import Needs
 
 QUERY = "SELECT * FROM scores WHERE stimulus_set = 'small'"
+AVERAGES = [
+    "SELECT model_id, avg(score) FROM store.predictions GROUP BY model_id",
+    "SELECT model, avg(score) FROM scores GROUP BY model",
+]
 
 
 def main() -> None:
@@ -54,9 +60,16 @@ def _full_store() -> None:
                 full,
                 full / empty[name],
             )
+        row("a bare COPY of them to a file", copy := bare_dump(db, ["predictions"], folder, 1))
+        for format in ("parquet", "csv"):
+            seconds, megabytes = run("export", "predictions", "--out", folder / f"all.{format}")
+            row(f"export them to {format}: seconds, ratio, MB", seconds, seconds / copy, megabytes)
+        bare, viewed = (timed(partial(store.sql, db, query)) for query in AVERAGES)
         row(
-            "export all of it: seconds, MB",
-            *run("export", "predictions", "--out", folder / "all.parquet"),
+            "each model's mean: from the bare table, from `scores`, ratio",
+            bare,
+            viewed,
+            viewed / bare,
         )
 
 

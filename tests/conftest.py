@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 
 from inductdb import store
 from inductdb.store.datasets.starter import import_starter
+from inductdb.store.db.embedded import EmbeddedServer
 from inductdb.store.entities.inputs import IN_MEMORY
 from inductdb.workers.modelling.notebook import DEFINED
 from inductdb.workers.modelling.plugins import installed
@@ -39,13 +40,15 @@ def server(tmp_path_factory):
         del os.environ[name]  # Never touch the developer's own store.
     home = tmp_path_factory.mktemp("home")
     os.environ["INDUCTDB_HOME"] = str(home)
-    with store.connect() as db:
+    if url := os.environ.get("TEST_POSTGRES"):  # An empty server of another version.
+        store.upgrade(store.Database(url))
+    with store.connect(url) as db:
         db.execute("ALTER SYSTEM SET fsync = off")
         db.execute("SELECT pg_reload_conf()")
     admin = store.Database(db.url.replace("/postgres?", "/template1?"))
     yield admin
     admin.close()
-    db.server.stop()
+    EmbeddedServer(home).stop()
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from inductdb.cli.main import app
 from inductdb.cli.overview import GROUPS
 from inductdb.store.studies.design import Arm, Design, keys_of
 
-from .helpers import ROOT
+from .helpers import ROOT, count
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -79,6 +79,18 @@ def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
     for name, content in blocks("docs/studies.md", "toml")[:1]:
         file(content, name)
     run_console("docs/studies.md", cli)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with lme4 and RPostgreSQL")
+def test_the_r_recipes_run(db, cli, file, tmp_path):
+    run_tutorial(ROOT, db, cli, file)
+    code = [block for page in ("docs/sql.md", "docs/files.md") for _, block in blocks(page, "r")]
+    script = file("".join(code) + "cat('rows', nrow(scores))", "recipes.R")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    printed = subprocess.check_output(
+        ["Rscript", script], cwd=tmp_path, env=os.environ | path, text=True
+    )
+    assert "high:story" in printed and printed.endswith(f"rows {count(db, 'scores')}")
 
 
 def test_every_key_of_a_study_is_documented():
