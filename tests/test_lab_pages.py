@@ -51,7 +51,7 @@ def lab(new_store, tmp_path_factory):
         assert not list(folder.glob("inductdb-*")), "an upload outlived the server"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def visitor(lab):
     def signed_in(role="member"):
         one = Visitor(lab.link)
@@ -61,6 +61,12 @@ def visitor(lab):
         return one
 
     return signed_in
+
+
+@pytest.fixture(scope="module")
+def member(visitor):
+    """Tests share one where they can, since each login gets its own helper process."""
+    return visitor()
 
 
 def contents(db):
@@ -142,8 +148,8 @@ def test_repeated_wrong_passwords_are_slowed_down(lab, visitor):
     assert codes[:5] == [401] * 5 and 429 in codes  # The count starts again each minute.
 
 
-def test_another_site_is_refused(lab, visitor):
-    member, before = visitor(), contents(lab.db)
+def test_another_site_is_refused(lab, member):
+    before = contents(lab.db)
     page = member.get("/")
     assert "default-src 'none'" in page.headers["content-security-policy"]
     assert "unsafe" not in page.headers["content-security-policy"]
@@ -161,8 +167,8 @@ def test_another_site_is_refused(lab, visitor):
     assert member.post("/generate", data=form, headers={"Origin": lab.link}).status_code == 200
 
 
-def test_markup_shows_as_text(lab, visitor):
-    member, items = visitor(), [MARKUP, "a", "b", "c"]
+def test_markup_shows_as_text(lab, member):
+    items = [MARKUP, "a", "b", "c"]
     norms = pd.DataFrame({"item": items, MARKUP: [1, 1, 1, 0], "other": [0, 1, 2, 1]})
     store.import_norms(lab.db, norms, "marked")
     table = arguments(
@@ -205,12 +211,12 @@ def test_markup_shows_as_text(lab, visitor):
     ],
 )
 def test_a_bad_upload_gets_the_commands_message_and_stores_nothing(
-    lab, visitor, tmp_path, name, content
+    lab, member, tmp_path, name, content
 ):
     (path := tmp_path / name).write_bytes(content)
     with pytest.raises(store.InductDBError) as refusal:
         store.import_arguments(lab.db, path, "a")
-    member, before = visitor(), contents(lab.db)
+    before = contents(lab.db)
     preview = member.upload(content, f"../../{name}")
     for page in (preview, member.submit(preview.url, kind="arguments", name="a", do="store")):
         assert (page.status_code, page.soup.select_one(".error").text) == (400, str(refusal.value))
@@ -234,8 +240,7 @@ def test_an_upload_past_the_limit_is_refused_before_it_has_arrived(lab, visitor,
     assert reply.status == 413 and message in reply.read().decode()
 
 
-def test_a_preview_stores_nothing_and_the_file_goes_once_it_is_stored(lab, visitor):
-    member = visitor()
+def test_a_preview_stores_nothing_and_the_file_goes_once_it_is_stored(lab, member):
     files = [("file", (f"{who}.csv", f"who,id,value,story\n{who},0,3,gene\n")) for who in "ab"]
     member.press(member.upload(GOOD, "rated.csv"), "Store it")
     before = contents(lab.db)
@@ -250,22 +255,20 @@ def test_a_preview_stores_nothing_and_the_file_goes_once_it_is_stored(lab, visit
     assert list(pd.read_csv(io.BytesIO(download.content))["human"]) == [2, 3]
 
 
-def test_models_that_do_not_suit_a_space_are_left_out_with_the_reason(lab, visitor):
+def test_models_that_do_not_suit_a_space_are_left_out_with_the_reason(lab, member):
     pairs = {
         "item 1": ["robin", "cow", "cow"],
         "item 2": ["crow", "crow", "robin"],
         "value": [0.9, 0.2, 0.1],
     }
     store.import_similarities(lab.db, pd.DataFrame(pairs), "likeness")
-    member = visitor()
     form = member.press(member.upload(GOOD, "pairs.csv"), "Store it")
     page = member.press(form, "Score it", space="likeness")
     assert "overlap:space=likeness,taxonomy=starter is left out" in page.words
     assert "scm:space=likeness" in store.set_rows(lab.db, "pairs")
 
 
-def test_a_labs_own_columns_norms_and_categories_need_no_editing(lab, visitor):
-    member = visitor()
+def test_a_labs_own_columns_norms_and_categories_need_no_editing(lab, member):
     norms = "item,tall,red\noak,1,0\nelm,1,0.2\nrose,0.1,1\n"
     member.press(member.upload(norms, "plant norms.csv", "norms"), "Store it")
     kinds = "item,category\noak,tree\nelm,tree\nrose,flower\n"
@@ -282,8 +285,7 @@ def test_a_labs_own_columns_norms_and_categories_need_no_editing(lab, visitor):
     assert "already has a set" in refused.words and len(store.versions(lab.db, "plants")) == 1
 
 
-def test_a_slow_page_shows_progress_and_others_go_on(lab, visitor):
-    member = visitor()
+def test_a_slow_page_shows_progress_and_others_go_on(lab, member):
     with lab.db.transaction():
         lab.db.execute("LOCK store.workers")
         waiting = requests.get(f"{lab.link}/jobs", cookies=member.cookies)
@@ -292,8 +294,8 @@ def test_a_slow_page_shows_progress_and_others_go_on(lab, visitor):
     assert "Workers" in member.get("/jobs").words
 
 
-def test_a_helper_that_is_killed_costs_one_page(lab, visitor):
-    member, server = visitor(), psutil.Process(lab.pid)
+def test_a_helper_that_is_killed_costs_one_page(lab, member):
+    server = psutil.Process(lab.pid)
     with lab.db.transaction():
         lab.db.execute("LOCK store.vectors")
         requests.get(f"{lab.link}/item?name=robin", cookies=member.cookies)
@@ -303,6 +305,16 @@ def test_a_helper_that_is_killed_costs_one_page(lab, visitor):
             helper.kill()
     assert "The work stopped" in member.get("/item?name=robin").words
     assert "crow" in cells(member.get("/item?name=robin"), "item")
+
+
+def test_a_helper_works_for_one_login(lab, visitor):
+    def helpers_after(one):
+        one.get("/item?name=robin")
+        return set(psutil.Process(lab.pid).children())
+
+    first, second = visitor(), visitor("reader")
+    before = helpers_after(first)
+    assert helpers_after(first) <= before and helpers_after(second) - before
 
 
 def test_the_embedded_store_is_not_shared(server):

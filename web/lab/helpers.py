@@ -9,6 +9,7 @@ import os
 import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 
 from inductdb.store.progress import Watcher
@@ -19,51 +20,66 @@ AT_ONCE, IDLE_SECONDS, LONGEST_REPLY = 4, 120, 2**28
 DIED = "The work stopped, perhaps for lack of memory. Nothing is half stored. Try its command."
 
 
+@dataclass(eq=False)
+class Helper:
+    process: Process
+    url: str | None = None
+    """The login that it has worked for. Its caches may hold that, so it works for no other."""
+    retirement: asyncio.Task[None] | None = None
+
+
 class Helpers:
     """One that has worked is ended after a while, which frees all that it has loaded."""
 
     def __init__(self) -> None:
         self.turns = asyncio.Semaphore(AT_ONCE)
-        self.idle: dict[Process, asyncio.Task[None] | None] = {}
+        self.idle: list[Helper] = []
 
     async def prepare(self) -> None:
         """Have one ready, since its imports take a second or two."""
         if not self.idle:
-            self.idle[await _start()] = None
+            self.idle.append(Helper(await _start()))
 
     async def answer(self, page: str, url: str, ask: Ask, watcher: Watcher) -> Reply:
         """As `answering.answer`. Cancelling it ends the helper."""
-        order = [page, url, ask.model_dump(mode="json")]
         watcher("Waiting for other work to finish", None)
         async with self.turns:
             watcher("Working", None)
-            process, reply = self._take() or await _start(), None
+            helper, reply = await self._take(url), None
             try:
-                reply = await _talk(process, order, watcher)
+                reply = await _talk(
+                    helper.process, [page, url, ask.model_dump(mode="json")], watcher
+                )
             finally:
                 if reply:
-                    self.idle[process] = asyncio.create_task(self._retire(process))
+                    helper.url, helper.retirement = url, asyncio.create_task(self._retire(helper))
+                    self.idle.append(helper)
                 else:
-                    await _end(process)
+                    await _end(helper.process)
         return reply or ask.model_copy(update={"error": DIED, "status": 500}).page("problem")
 
     async def close(self) -> None:
-        while process := self._take():
-            await _end(process)
-
-    def _take(self) -> Process | None:
         while self.idle:
-            process, retirement = self.idle.popitem()
-            if retirement:
-                retirement.cancel()
-            if process.returncode is None:
-                return process
-        return None
+            await _end(self._leave_idle(self.idle[0]).process)
 
-    async def _retire(self, process: Process) -> None:
+    async def _take(self, url: str) -> Helper:
+        for helper in reversed(self.idle):
+            if helper.url in (url, None) and helper.process.returncode is None:
+                return self._leave_idle(helper)
+        if len(self.idle) >= AT_ONCE:
+            await _end(self._leave_idle(self.idle[0]).process)
+        return Helper(await _start())
+
+    def _leave_idle(self, helper: Helper) -> Helper:
+        self.idle.remove(helper)
+        if helper.retirement:
+            helper.retirement.cancel()
+        return helper
+
+    async def _retire(self, helper: Helper) -> None:
         await asyncio.sleep(IDLE_SECONDS)
-        del self.idle[process]
-        await _end(process)
+        self.idle.remove(helper)
+        await _end(helper.process)
         await self.prepare()
 
 
