@@ -6,8 +6,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.main import get_command
 
@@ -82,8 +85,14 @@ def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with lme4 and RPostgreSQL")
-def test_the_r_recipes_run(db, cli, file, tmp_path):
-    run_tutorial(ROOT, db, cli, file)
+def test_the_r_recipes_run(db, starter, file, tmp_path):
+    store.generate(db, "similarity", "pilot", n=20)
+    workers.score(db, "pilot", "scm")
+    answers = pd.DataFrame(product(range(12), range(20)), columns=["participant", "id"])
+    answers["value"] = np.random.default_rng(0).integers(1, 8, len(answers))
+    answers["story"] = answers["participant"] % 2
+    store.import_responses(db, answers, "pilot", factors="story")
+    store.write_table(store.long_table(db, "pilot"), tmp_path / "long.csv")
     code = [block for page in ("docs/sql.md", "docs/files.md") for _, block in blocks(page, "r")]
     script = file("".join(code) + "cat('rows', nrow(scores))", "recipes.R")
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
