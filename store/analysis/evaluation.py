@@ -67,7 +67,7 @@ def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
         if By.of(results, by).participant:
             raise InputError("Agreement is among several people. Leave --by participant out.")
         for keys, rows, responses in splits(results, by):
-            if _are_choices(rows):
+            if are_choices(rows):
                 graded = are_graded(results, rows)
                 ceiling = Comparisons.of(results, rows, responses).ceiling() if graded else {}
                 found += [keys | figures | ceiling for figures in Choices(rows, responses).people()]
@@ -85,11 +85,11 @@ def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.D
     for keys, rows, responses in groups:
         scores, mixed = results.scores.loc[rows.index], _mixed_scales(results, rows, responses)
         if each_person:
-            fits = individuals.choice_fits if _are_choices(rows) else individuals.rating_fits
+            fits = individuals.choice_fits if are_choices(rows) else individuals.rating_fits
             fitted = fits(rows, scores, responses, own_rows)
         elif are_graded(results, rows):
             fitted = _comparisons(results, rows, responses, own_rows)
-        elif _are_choices(rows):
+        elif are_choices(rows):
             fitted = Choices(rows, responses).fits(scores, own_rows)
         else:
             fitted = _ratings(rows, scores, responses, own_rows)
@@ -151,7 +151,7 @@ def notes_last(table: pd.DataFrame) -> pd.DataFrame:
     return table[[*table.columns.drop("note"), "note"]]
 
 
-def _are_choices(rows: pd.DataFrame) -> bool:
+def are_choices(rows: pd.DataFrame) -> bool:
     return bool(rows.index[0][1])
 
 
@@ -182,7 +182,7 @@ def _mixed_scales(results: Results, rows: pd.DataFrame, responses: pd.DataFrame)
     """Warn if some column parts the ratings into groups of very different magnitude."""
     if any(results.cells[cell].scale for cell in responses["cell"].unique()):
         return None
-    for column in ["task", "effect", *results.covariates] if not _are_choices(rows) else []:
+    for column in ["task", "effect", *results.covariates] if not are_choices(rows) else []:
         if not 1 < rows[column].nunique() <= min(30, len(rows) / 3):
             continue
         tops = (

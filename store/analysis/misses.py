@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from inductdb.store.analysis.evaluation import Names, require_scores, splits
+from inductdb.store.analysis.evaluation import Names, are_choices, require_scores, splits
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
 from inductdb.store.db.database import Database
@@ -27,7 +27,7 @@ def worst_predicted(results: Results, by: Names = (), top: int = 5) -> pd.DataFr
     require_scores(results)
     found = []
     for keys, rows, responses in splits(results, by):
-        of_choices = bool(rows.index[0][1])
+        of_choices = are_choices(rows)
         human = rows["human"] if of_choices else human_means(rows, responses)[0]
         for model, scores in results.scores.items():
             both = human.to_frame("human").assign(score=scores).dropna()

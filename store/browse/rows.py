@@ -27,6 +27,7 @@ from inductdb.store.entities import catalogue
 from inductdb.store.entities.covariates import covariate_columns, covariate_names
 from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.scores import KEYS, scores_of, set_models
+from inductdb.store.entities.sets import row_count
 from inductdb.store.errors import unknown
 from inductdb.store.formats.writer import write_table
 from inductdb.store.progress import progress
@@ -97,7 +98,7 @@ class Rows:
     ) -> tuple[list[int], int]:
         """Some positions in order, and the number of all that match."""
         if not (search.strip() or sort):
-            every = range(self.entry.details["arguments"] + self.entry.details["choices"])
+            every = range(row_count(self.entry))
             return list(every[:: -1 if descending else 1][start:][:count]), len(every)
         if sort and sort not in self.keys:
             raise unknown("column", sort, self.keys)

@@ -1,7 +1,7 @@
 """One model's scores for many rows of a set.
 
 It gives what the view `row_scores` does. That looks each score up, so that any filter is quick,
-and this reads runs of them, which is ten times as fast.
+and this reads runs of them, which is several times as fast.
 """
 
 from typing import Any

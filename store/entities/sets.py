@@ -50,6 +50,11 @@ def find_sets(db: Database, names: str | Sequence[str]) -> list[Entry]:
     return named or catalogue.newest(db, "set")
 
 
+def row_count(entry: Entry) -> int:
+    """A choice is one row."""
+    return int(entry.details["arguments"] + entry.details["choices"])
+
+
 def arguments_of(db: Database, entry: Entry) -> Placed:
     """A set's arguments, each with its `position`, `option`, `id`, `effect` and so on."""
     columns = STIMULUS_ROWS.c["position", "option", "id", "effect", "condition", "pair"]

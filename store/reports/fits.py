@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from inductdb.store.analysis.evaluation import Names, splits
+from inductdb.store.analysis.evaluation import Names, are_choices, splits
 from inductdb.store.analysis.levels import By
 from inductdb.store.analysis.misses import worst_predicted
 from inductdb.store.analysis.ratings import human_means
@@ -71,7 +71,7 @@ def bar_chart(title: str, table: pd.DataFrame, panel_by: str, value: str, openin
 
 
 def _scatters(results: Results, by: Names, stars: dict[str, str]) -> Iterator[Exhibit]:
-    parts = [part for part in splits(results, by) if not part[1].index[0][1]]
+    parts = [part for part in splits(results, by) if not are_choices(part[1])]
     for keys, rows, responses in parts[:MOST_PARTS]:
         scores = results.scores.loc[rows.index].dropna(axis="columns", how="all")
         if scores.empty:

@@ -11,6 +11,7 @@ from inductdb.store import limits
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import Entry
+from inductdb.store.entities.sets import row_count
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.taxonomies import Taxonomy
 from inductdb.store.entities.wording import wording_of
@@ -86,7 +87,7 @@ def english_of(db: Database, space: str | None) -> sentences.Wording:
 
 
 def check_size(sets: list[Entry]) -> None:
-    if sum(e.details["arguments"] + e.details["choices"] for e in sets) > limits.DESIGNED_ROWS:
+    if sum(map(row_count, sets)) > limits.DESIGNED_ROWS:
         raise InputError(f"An experiment can have at most {limits.DESIGNED_ROWS:,} stimuli.")
 
 

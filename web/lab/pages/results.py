@@ -4,9 +4,9 @@ from inductdb import store, workers
 from inductdb.store.analysis.board import with_human_data
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
-from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import cells_of, levels_of
 from inductdb.store.entities.labels import current_models
+from inductdb.store.entities.sets import row_count
 from inductdb.store.reports.leaders import board_sections
 from inductdb.store.reports.page import drawn
 from inductdb.web.lab.asking import Ask, Reply
@@ -19,7 +19,7 @@ MANY_SCORES = 1_000_000
 def results(db: Database, ask: Ask) -> Reply:
     entry = catalogue.find(db, "set", name := ask.part("set"))
     models, chosen, sections = current_models(db, entry), ask.texts("model"), []
-    is_large = _rows(entry) * len(chosen or models) > MANY_SCORES and not ask.text("large")
+    is_large = row_count(entry) * len(chosen or models) > MANY_SCORES and not ask.text("large")
     if models and not is_large:
         with ask.keeping_errors():
             sections = drawn(store.report_sections(db, name, by=ask.texts("by"), models=chosen))
@@ -38,14 +38,10 @@ def results(db: Database, ask: Ask) -> Reply:
 
 def leaderboard(db: Database, ask: Ask) -> Reply:
     studies, chosen, sections = with_human_data(db), ask.texts("set"), []
-    rows = sum(_rows(entry) for entry in studies if entry.name in chosen or not chosen)
+    rows = sum(row_count(entry) for entry in studies if entry.name in chosen or not chosen)
     is_large = rows * len(STANDARD) > MANY_SCORES and not ask.text("large")
     if studies and not is_large:
         with ask.keeping_errors():
             sections = drawn(board_sections(workers.leaderboard(db, sets=chosen), chosen))
     names = [entry.name for entry in studies]
     return ask.page("leaderboard", sections=sections, names=names, is_large=is_large)
-
-
-def _rows(entry: Entry) -> int:
-    return int(entry.details["arguments"] + entry.details["choices"])
