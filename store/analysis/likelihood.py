@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from inductdb.store.analysis.ratings import best_of
 from inductdb.store.analysis.statistics import Figures, one_sample
-from inductdb.store.arrays import Floats
+from inductdb.store.arrays import Floats, rescaled
 
 SHARPEST = 100.0
 """In standard units of the scores. Only a model that is never wrong reaches it."""
@@ -17,6 +17,7 @@ SHARPEST = 100.0
 
 def standard_units(scores: Floats) -> Floats:
     """How far each option is above its choice's mean. Any leading axes are scaled apart."""
+    scores = rescaled(scores)
     leads = scores - np.nanmean(scores, axis=-1, keepdims=True)
     spread = np.sqrt(np.nanmean(leads**2, axis=(-2, -1), keepdims=True))
     is_real = spread > 1e-12 * np.nanmax(np.abs(scores))

@@ -5,6 +5,7 @@ import pandas as pd
 from inductdb.store.analysis.evaluation import Names, are_choices, require_scores, splits
 from inductdb.store.analysis.ratings import human_means
 from inductdb.store.analysis.results import Results
+from inductdb.store.arrays import rescaled
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 
@@ -32,7 +33,8 @@ def worst_predicted(results: Results, by: Names = (), top: int = 5) -> pd.DataFr
         for model, scores in results.scores.items():
             both = human.to_frame("human").assign(score=scores).dropna()
             centre = both.groupby("position").transform("mean") if of_choices else both.mean()
-            z = (both - centre) / (both - centre).std()
+            z = rescaled(both - centre, axis=0)
+            z /= z.std()
             miss = (z["score"] - z["human"]).dropna()
             worst = (miss if of_choices else miss.abs()).nlargest(top).index
             parts = [rows.loc[worst, SHOWN], both.loc[worst], miss[worst].rename("miss")]

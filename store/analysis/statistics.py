@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import betainc, ndtri, stdtr, stdtrit
 
-from inductdb.store.arrays import Floats
+from inductdb.store.arrays import Floats, rescaled, unit_of
 
 Figures = dict[str, Any]
 FEWEST_SPLITS, MOST_SPLITS, SPLITS_ERROR = 100, 2_000, 0.002
@@ -21,9 +21,14 @@ def varies(values: ArrayLike) -> bool:
     return len(array) > 1 and bool(np.ptp(array) > 1e-12 * np.abs(array).max())
 
 
+def deviation(values: ArrayLike, ddof: int = 0) -> float:
+    """The standard deviation, also of numbers that are too small or large to square."""
+    return float(unit_of(values) * np.std(rescaled(values), ddof=ddof))
+
+
 def pearson(x: ArrayLike, y: ArrayLike, centred: bool = True) -> float:
     """Unless `centred`, it is taken about 0 and not about the means."""
-    both = np.array([x, y], float)
+    both = rescaled(np.array([x, y], float), axis=1)
     if not centred:
         both = np.hstack([both, -both])
     return float(np.corrcoef(both)[0, 1]) if varies(both[0]) and varies(both[1]) else np.nan
@@ -31,6 +36,7 @@ def pearson(x: ArrayLike, y: ArrayLike, centred: bool = True) -> float:
 
 def cosine(a: Floats, b: Floats) -> float:
     """0 if either is all zeros."""
+    a, b = rescaled(a), rescaled(b)
     lengths = np.linalg.norm(a) * np.linalg.norm(b)
     return float(np.clip(np.vdot(a, b) / lengths, -1, 1)) if lengths else 0.0
 
@@ -75,7 +81,7 @@ def choice_correlation(scores: Floats, shares: Floats) -> Figures:
     x, y = (np.nan_to_num(v - np.nanmean(v, axis=1, keepdims=True)) for v in (scores, shares))
     if np.abs(x).max() <= 1e-12 * np.nanmax(np.abs(scores)) or np.abs(y).max() <= 1e-12:
         return {}
-    r = np.clip((x * y).sum() / np.linalg.norm(x) / np.linalg.norm(y), -1, 1)
+    r = cosine(x, y)
     low, high = fisher_interval(r, 1, len(scores) - 2)  # No mean is estimated.
     return {"r": r, "ci_low": low, "ci_high": high}
 
@@ -189,7 +195,7 @@ def unpaired(high: Floats, low: Floats) -> Figures:
             return means | {"note": "the scores are all the same"}
         return means | {"t": np.sign(difference) * np.inf, "p": 0.0}
     free = len(high) + len(low) - 2
-    sd = np.sqrt((len(high) * high.var() + len(low) * low.var()) / free)
+    sd = np.hypot(*(np.sqrt(len(group) / free) * deviation(group) for group in (high, low)))
     se = sd * np.sqrt(1 / len(high) + 1 / len(low))
     return means | t_test(difference, se, free) | {"d": difference / sd}
 
@@ -207,7 +213,7 @@ def one_sample(differences: Floats, size: float) -> Figures:
         return {}
     if np.abs(differences).max() <= 1e-12 * size:
         return {"difference": 0.0, "t": 0.0, "p": 1.0}
-    mean, sd = differences.mean(), differences.std(ddof=1)
+    mean, sd = differences.mean(), deviation(differences, ddof=1)
     if not varies(differences):
         return {"difference": mean, "t": np.sign(mean) * np.inf, "p": 0.0}
     return t_test(mean, sd / np.sqrt(n), n - 1) | {"d": mean / sd}

@@ -10,7 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from inductdb.store.analysis.statistics import pearson
+from inductdb.store.analysis.statistics import deviation, pearson
+from inductdb.store.arrays import rescaled
 
 STYLE: Any = {
     "text.parse_math": False,  # A name may hold dollar signs.
@@ -73,7 +74,7 @@ def scatters(human: pd.Series, scores: pd.DataFrame) -> Figure:
         points = pd.DataFrame({"x": values, "y": human}).dropna()
         if not np.isnan(r := pearson(points["x"], points["y"])):
             ends = points["x"].agg(["min", "max"])
-            slope = r * points["y"].std() / points["x"].std()
+            slope = r * deviation(points["y"]) / deviation(points["x"])
             line = points["y"].mean() + slope * (ends - points["x"].mean())
             panel.plot(ends, line, color="black", linewidth=1)
             panel.set_title(f"{panel.get_title()}\nr = {r:.2f}, n = {len(points):,}")
@@ -91,6 +92,7 @@ def high_and_low(effects: dict[str, tuple[pd.Series, pd.DataFrame]]) -> Figure:
     models = list(next(iter(effects.values()))[1])
     panels = _panels(list(effects), 1 + 0.21 * len(models), sharey=True, sharex=True)
     for panel, (conditions, scores) in zip(panels, effects.values(), strict=True):
+        scores = rescaled(scores, axis=0)
         groups = ((scores - scores.mean()) / scores.std()).groupby(conditions)
         means, margins = (
             table.reindex(["high", "low"]) for table in (groups.mean(), 1.96 * groups.sem())

@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from inductdb.store.analysis.search import Parameter
-from inductdb.store.arrays import Floats, Indices
+from inductdb.store.analysis.statistics import deviation
+from inductdb.store.arrays import Floats, Indices, rescaled
 from inductdb.store.language.arguments import Arguments
 from inductdb.workers.modelling.specs import Built, parse, unparse
 from inductdb.workers.modelling.vector_model import VectorModel
@@ -88,13 +89,13 @@ class Blend:
         if len(self.parts) == 1:
             return np.ones(1), 0.0
         columns = self._columns(point)[:, self.usable]
-        spreads = columns.std(axis=1)
+        spreads = np.array([deviation(column) for column in columns])
         varied = spreads > 1e-9 * np.abs(columns).max(axis=1)
         weights = self._shares(point) / np.where(varied, spreads, np.inf)
         return weights, -float(weights @ columns.mean(axis=1))
 
     def scores(self, point: Floats) -> Floats:
-        return np.asarray(np.nan_to_num(self.weights(point)[0] @ self._columns(point)))
+        return np.asarray(rescaled(np.nan_to_num(self.weights(point)[0] @ self._columns(point))))
 
     def specs(self, point: Floats) -> list[str]:
         """Each model's spec at this point, with every version pinned."""

@@ -14,7 +14,7 @@ from inductdb.store.analysis.power import (
     most_telling,
     recovery,
 )
-from inductdb.store.arrays import Floats, Indices
+from inductdb.store.arrays import Floats, Indices, rescaled
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue, servers
 from inductdb.store.entities.sets import Stimuli, add_set
@@ -69,7 +69,7 @@ def design(
     items, category = _candidates(materials, candidates, random)
     values = np.column_stack([_scores(db, b, materials.names, items, machine) for b in built])
     scored = np.isfinite(values).all(axis=1)
-    items, category, values = items[scored], category[scored], values[scored]
+    items, category, values = items[scored], category[scored], rescaled(values[scored], axis=0)
     if len(values) < n or not values.std(axis=0).all():
         raise InputError(
             f"The models give varied scores to too few arguments from {source.entry.name}."
