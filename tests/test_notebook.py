@@ -9,6 +9,7 @@ from pytest import approx
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError, InputError
 from inductdb.workers.modelling.code_digests import code_digest
+from inductdb.workers.modelling.specs import build
 
 from .helpers import arguments, count, norms, scores
 from .test_docs import blocks
@@ -134,6 +135,8 @@ def test_it_is_never_sent_to_workers_and_other_processes_only_read_it(small, cli
         (lambda a, b, c: 1, "x", "Cannot tell what"),
         (lambda argument, choice=1: 1, "x", "Rename that parameter"),
         (dict, "x", "must extend"),
+        (lambda premises, conclusion: conclusion, "x", "must return one number"),
+        (lambda argument: arguments().loc["a"], "x", "raised KeyError.*test_notebook.py"),
         (lambda argument: 1 / 0, "x", "x raised ZeroDivisionError.*line \\d+ of"),
     ],
 )
@@ -141,6 +144,62 @@ def test_a_mistake_gets_a_message(small, model, name, problem):
     with pytest.raises(InductDBError, match=problem):
         workers.add_model(model, name)
         workers.score(small, "s", name)
+
+
+def test_vectors_go_by_their_names_and_a_default_may_be_numpys(small):
+    def turned(conclusion, premises, k=np.float64(2)):  # noqa: B008
+        return k * conclusion.sum() - premises.sum()
+
+    workers.add_model(turned)
+    workers.score(small, "s", "turned:k=3")
+    assert scores(small, "s") == [11, 8, None]
+
+
+def test_a_function_can_be_a_plug_in(small, plugin, cli):
+    cli("score", "s", "-m", "shared:gain=2")
+    assert scores(small, "s") == [6, 16, None]
+    assert workers.list_kinds().set_index("kind")["parameters"]["shared"].endswith("gain")
+    assert any(name.endswith("lab_functions.py") for name in build(small, "shared").record.inputs)
+
+
+@pytest.fixture
+def rated(starter):
+    store.generate(starter, "similarity", "g", n=30)
+    table = store.table(starter, "arguments", "g")
+    ratings = np.random.default_rng(0).normal(table["group"] == "high")
+    store.import_arguments(starter, table.assign(rating=ratings), "s")
+    return starter
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_no_figure_depends_on_the_unit_of_scores(rated, unit, tmp_path):
+    def figures(unit):
+        def mine(premises, conclusion, power=1.0):
+            return unit * (1 + premises.sum(axis=0) @ conclusion) ** power
+
+        workers.score(rated, "s", mine)
+        store.report(rated, "s", tmp_path / "report.html")
+        return [
+            *store.evaluate(rated, "s", models=mine).loc[0, ["r", "ci_low"]],
+            *store.effects(rated, "s", models=[mine]).iloc[-1][["t", "d", "t_paired"]],
+            *store.misses(rated, "s", models=mine)["miss"],
+            *workers.fit(rated, "s", mine)["r"],
+            *workers.fit(rated, "s", [mine, "overlap"])["r"],
+            *workers.leaderboard(rated, [mine])["share"],
+        ]
+
+    assert figures(unit) == approx(figures(1), abs=1e-3)
+
+
+def test_a_fit_says_when_its_models_code_has_changed(rated, caplog):
+    cell = "def mine(premises, conclusion, k=1.0): return (1 + premises[0] @ conclusion) ** k"
+    scope = run(cell)
+    workers.fit(rated, "s", scope["mine"], "tuned")
+    workers.score(rated, "s", "tuned")
+    assert "Fit it again" not in caplog.text
+    run(cell.replace("1 +", "2 +"), scope)
+    workers.score(rated, "s", "tuned")
+    assert "fitted to other code. Fit it again" in caplog.text
 
 
 def test_the_documented_one_is_fitted_and_ranked(starter):

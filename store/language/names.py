@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from inductdb.store.errors import listing, near_matches
 
@@ -122,5 +123,6 @@ class Vocabulary:
 
 
 def several(names: str | Iterable[str]) -> list[str]:
-    """One name or many, as a list without repeats."""
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    """One name or many, as a list without repeats. A model's function stands for its name."""
+    many: Iterable[Any] = [names] if isinstance(names, str) or callable(names) else names
+    return list(dict.fromkeys(name.__name__ if callable(name) else name for name in many))

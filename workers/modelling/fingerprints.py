@@ -31,6 +31,6 @@ def fingerprint(kind: str, model: Model) -> str:
     for name, field in type(model).model_fields.items():
         if name not in first and name in identity and identity[name] == field.default:
             del identity[name]
-    if model.source_files:
-        identity["source code"] = sorted(file.digest for file in model.source_files)
+    if code := model.own_code():
+        identity["source code"] = code
     return digest_of(kind, model.version, identity)

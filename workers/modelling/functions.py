@@ -23,6 +23,7 @@ FORMS = (
 class FunctionModel(Model):
     function: ClassVar[Callable[..., Any]]
     own_parameters: ClassVar[list[str]]
+    conclusion_first: ClassVar[bool]
 
     def _call_each(self, inputs: Iterable[tuple[tuple[Any, ...], Any]]) -> Scores:
         """Each of the `inputs` is what goes first, and the negative premises."""
@@ -33,8 +34,13 @@ class FunctionModel(Model):
             try:
                 value = type(self).function(*leading, **more, **options)
             except Unscorable as reason:
-                value, reasons[row] = None, str(reason)
-            values.append(np.nan if value is None else float(value))
+                value, reasons[row] = np.nan, str(reason)
+            if value is None:
+                value, reasons[row] = np.nan, "the function returned None"
+            if np.ndim(value):
+                name, shape = type(self).__name__, np.shape(value)
+                raise InputError(f"The model {name} must return one number, not the shape {shape}.")
+            values.append(float(value))
         scores = Scores.of(values)
         scores.refuse(list(reasons), list(reasons.values()))
         return scores
@@ -53,28 +59,30 @@ class OfVectors(FunctionModel, VectorModel):
         def vectors(rows: Any) -> Floats:
             return np.array(block.items.values[rows], float)  # A copy, which it may change.
 
-        rows = zip(block.premises, block.conclusion, block.negatives, strict=True)
-        return self._call_each(((vectors(p), vectors(c)), vectors(n)) for p, c, n in rows)
+        leading = [block.premises, block.conclusion][:: -1 if self.conclusion_first else 1]
+        rows = zip(*leading, block.negatives, strict=True)
+        return self._call_each(((vectors(a), vectors(b)), vectors(n)) for a, b, n in rows)
 
 
 def model_of(function: Callable[..., Any], name: str) -> type[Model]:
     parameters = dict(inspect.signature(function, eval_str=True).parameters)
     takes_negatives = parameters.pop("negatives", None) is not None
     options = {key: p for key, p in parameters.items() if p.default is not p.empty}
-    leading = len(parameters) - len(options)
-    if leading not in (1, 2):
+    leading = [key.lower() for key in parameters if key not in options]
+    if len(leading) not in (1, 2):
         raise InputError(f"Cannot tell what {name} takes. {FORMS}")
-    base = OfNames if leading == 1 else OfVectors
+    base = OfNames if len(leading) == 1 else OfVectors
     if taken := [key for key in options if key in base.model_fields or hasattr(base, key)]:
         raise InputError(f"Every model has a {taken[0]!r}. Rename that parameter of {name}.")
-    fields: dict[str, Any] = {
-        key: (type(p.default) if p.annotation is p.empty else p.annotation, p.default)
-        for key, p in options.items()
-        if isinstance(p.default, bool | int | float | str)
-    }
+    fields: dict[str, Any] = {}
+    for key, p in options.items():
+        default = p.default.item() if isinstance(p.default, np.generic) else p.default
+        if isinstance(default, bool | int | float | str):
+            fields[key] = type(default) if p.annotation is p.empty else p.annotation, default
     model: type[FunctionModel] = create_model(
         name, __base__=base, __doc__=function.__doc__, __module__=__name__, **fields
     )
     model.function, model.own_parameters = function, list(fields)
     model.takes_negatives = takes_negatives
+    model.conclusion_first = leading[0].startswith("conc") or leading[-1].startswith("prem")
     return model

@@ -99,6 +99,10 @@ class Model(BaseModel):
             for name, value in self.parameters().items()
         }
 
+    def own_code(self) -> object:
+        """What stands for its code, unless it is built in."""
+        return sorted(file.digest for file in self.source_files)
+
     def pins(self) -> dict[str, str]:
         """Parameters that were looked up here, and that a worker must not look up afresh."""
         return {}

@@ -60,7 +60,8 @@ class Defined:
         except InductDBError:
             raise
         except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
+            frames = traceback.extract_tb(error.__traceback__)
+            frame = ([f for f in frames if "site-packages" not in f.filename] or frames)[-1]
             where = f"in {frame.name}, at line {frame.lineno} of {frame.filename}"
             raise OwnCodeError(f"The model {self.name} raised {error!r}, {where}.") from error
         finally:
@@ -94,8 +95,8 @@ class InMemory(Model):
         with self.defined.scoring():
             return super().predict_choices(options, choice)
 
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"source code": self.defined.digest()}
+    def own_code(self) -> object:
+        return self.defined.digest()
 
     def outside_inputs(self) -> Inputs:
         return super().outside_inputs() | {f"memory {self.defined.name}": self.defined.digest()}

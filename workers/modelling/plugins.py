@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -34,8 +35,8 @@ class SourceFile:
         return {f"file {self.path}": self.digest, f"code {self.plug_in} {relative}": self.digest}
 
 
-def source_files(model: type) -> set[SourceFile]:
-    """Each file of the package or module that defines a class.
+def source_files(model: Callable[..., object]) -> set[SourceFile]:
+    """Each file of the package or module that defines a class or function.
 
     The modules beside it that it imports count too, unless another distribution installed them.
     """

@@ -1,6 +1,8 @@
 """From a spec, such as `scm:space=leuven,alpha=0.3`, to a model with its label and fingerprint."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import EntryPoint
 from typing import Any, get_args
 
@@ -17,9 +19,10 @@ from inductdb.store.errors import InductDBError, InputError, unknown
 from inductdb.store.jobs.routing import Needs
 from inductdb.workers.backends.machine import Machine
 from inductdb.workers.modelling.fingerprints import fingerprint
+from inductdb.workers.modelling.functions import model_of
 from inductdb.workers.modelling.model import STORED, Model
 from inductdb.workers.modelling.notebook import DEFINED, Defined, Models, specs_of
-from inductdb.workers.modelling.plugins import installed
+from inductdb.workers.modelling.plugins import installed, source_files
 
 BY_NAME = {"fit": "fitted", "network": "isc-ci"}
 """What was trained or fitted under a name can be asked for by that name alone."""
@@ -43,6 +46,18 @@ def kinds() -> dict[str, EntryPoint | Defined]:
     return installed() | DEFINED
 
 
+def class_of(kind: str) -> type[Model]:
+    found = kinds()[kind].load()
+    return found if isinstance(found, type) else _plugged_in(found, kind)
+
+
+@cache  # Its files are noted once, as they were when Python read them.
+def _plugged_in(function: Callable[..., Any], kind: str) -> type[Model]:
+    model = model_of(function, kind)
+    model.source_files = frozenset(source_files(function))
+    return model
+
+
 def offer(kind: str) -> str:
     """What a worker that has this kind of model says of itself."""
     return f"the model {kind}"
@@ -51,8 +66,8 @@ def offer(kind: str) -> str:
 def list_kinds() -> pd.DataFrame:
     """Each installed `kind` of model, with its `description` and its own `parameters`."""
     rows = []
-    for kind, point in sorted(kinds().items()):
-        model = point.load()
+    for kind in sorted(kinds()):
+        model = class_of(kind)
         own = [name for name in model.model_fields if name not in Model.model_fields]
         rows.append((kind, (model.__doc__ or "").partition("\n")[0], ", ".join(own)))
     return pd.DataFrame(rows, columns=["kind", "description", "parameters"])
@@ -82,7 +97,7 @@ def unparse(kind: str, parameters: dict[str, str]) -> str:
 def build(db: Database, spec: str, machine: Machine | None = None) -> Built:
     """The model that a spec means now."""
     kind, typed = _resolved(db, spec)
-    model_class: type[Model] = kinds()[kind].load()
+    model_class = class_of(kind)
     if any(source.has_changed() for source in model_class.source_files):
         raise InductDBError(
             f"The code of the model {kind} has changed since this process loaded it. "

@@ -36,7 +36,7 @@ class Fitted(Model):
             if (kind := parse(spec)[0]) not in kinds():
                 raise InputError(
                     f"The fit {entry.name} is of the model {kind}, which is not here. Install its "
-                    "plug-in, or use the fit in the notebook that defines it."
+                    f"plug-in, or in its notebook, run workers.add_model({kind})."
                 )
         parts = [(build(self._db, spec, self._machine), w) for spec, w in entry.details["parts"]]
         # Format 0001 let what a fit reads be removed, and its name be used again.
@@ -117,7 +117,11 @@ class Fitted(Model):
         return min(part.model.batch_size() for part, _ in self.parts)
 
     def cautions(self, names: Callable[[], list[str]]) -> list[str]:
-        return several(said for part, _ in self.parts for said in part.model.cautions(names))
+        said = several(said for part, _ in self.parts for said in part.model.cautions(names))
+        entry, code = self.fit.entry, [part.model.own_code() for part, _ in self.parts]
+        if entry.details.get("code") not in (None, catalogue.digest_of(code)):
+            said.append(f"The numbers of {entry.name} were fitted to other code. Fit it again")
+        return said
 
     def vectors_needed(self, names: Callable[[], list[str]]) -> list[tuple[Space, list[str]]]:
         return [need for part, _ in self.parts for need in part.model.vectors_needed(names)]

@@ -166,6 +166,8 @@ def _store(
             details = {"parts": specs, "offset": offset, "fitted on": fitted_on}
             known_level = {k: v if pd.notna(v) else None for k, v in level.items()}
             details |= {"free": blend.free_names(), "by": by, "level": known_level}
+            if any(code := [part.model.own_code() for part in parts]):
+                details["code"] = catalogue.digest_of(code)
             digest = catalogue.digest_of(details)
             entry, _ = catalogue.add(db, "fit", name, digest, details, sources=sources)
             known = ", ".join(f"{key}={v:g}" for key, v in values.items() if not np.isnan(v))

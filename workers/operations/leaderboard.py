@@ -23,7 +23,7 @@ from inductdb.store.progress import log, progress
 from inductdb.workers.backends.machine import Machine, has_torch
 from inductdb.workers.backends.vectors import is_slow
 from inductdb.workers.modelling.notebook import Models, specs_of
-from inductdb.workers.modelling.specs import Built, build, kinds, offer, parse
+from inductdb.workers.modelling.specs import Built, build, class_of, kinds, offer, parse
 from inductdb.workers.modelling.text_model import TextModel
 from inductdb.workers.operations.left_out import leave_out
 from inductdb.workers.operations.offers import STANDARD
@@ -110,8 +110,8 @@ def _named(db: Database, spec: str, scored: set[str], machine: Machine) -> tuple
 
 def _built(db: Database, label: str, machine: Machine) -> Built | None:
     """None if it is of no kind that this process has, or if it would look a checkpoint up."""
-    kind = kinds().get(label.partition(":")[0])
-    if kind and not issubclass(kind.load(), TextModel):
+    kind = label.partition(":")[0]
+    if kind in kinds() and not issubclass(class_of(kind), TextModel):
         with suppress(InductDBError):
             return build(db, label, machine)
     return None

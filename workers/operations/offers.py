@@ -14,7 +14,7 @@ from inductdb.store.language.names import Vocabulary
 from inductdb.store.progress import log
 from inductdb.workers.backends.vectors import is_slow
 from inductdb.workers.modelling.items import Lexicon
-from inductdb.workers.modelling.specs import build, kinds, parse, unparse
+from inductdb.workers.modelling.specs import build, class_of, kinds, parse, unparse
 from inductdb.workers.modelling.text_model import TextModel
 
 STANDARD = {
@@ -85,8 +85,8 @@ def suited(db: Database, specs: list[str]) -> list[str]:
 
 def refuse_costly(db: Database, spec: str) -> None:
     """A language model would spend this machine's keys or memory for whoever asks."""
-    kind = kinds().get(parse(spec)[0])
-    if (kind and issubclass(kind.load(), TextModel)) or any(
+    kind = parse(spec)[0]
+    if (kind in kinds() and issubclass(class_of(kind), TextModel)) or any(
         need.startswith(servers.OFFER) for need in build(db, spec).needs.requires
     ):
         raise InputError("A language model is not run from here. `inductdb judge` can.")
