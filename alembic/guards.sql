@@ -17,6 +17,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         OR (who = session_user AND pg_has_role(session_user, 'inductdb_member', 'MEMBER'))
 $$;
 
+-- Each login, with the highest of our roles that it has.
+CREATE OR REPLACE VIEW store.logins AS
+SELECT DISTINCT ON (rolname) rolname::text COLLATE "default" AS login, role
+FROM pg_roles, unnest('{admin,member,reader,worker,collector}'::text[]) WITH ORDINALITY r (role, n)
+WHERE rolcanlogin AND pg_has_role(oid, 'inductdb_' || role, 'MEMBER')
+ORDER BY rolname, n;
+
 CREATE OR REPLACE VIEW store.held_batches AS
 SELECT * FROM store.batches WHERE state = 'running' AND login = session_user;
 

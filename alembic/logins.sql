@@ -1,7 +1,8 @@
--- Making and changing logins. `db upgrade` applies this file only as whoever made the store.
+-- Making, changing and dropping logins. `db upgrade` applies this file only as whoever made the store.
 --
 -- Since PostgreSQL 16 a login can be changed only by the one that made it. So all are made through
 -- this function, which runs as the store's founder, and then any admin can change any of them.
+-- With no role, the login is dropped.
 
 CREATE OR REPLACE FUNCTION store.set_login(who text, new_role text, password_hash text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -18,7 +19,9 @@ BEGIN
             SELECT FROM pg_auth_members WHERE member = login AND pg_get_userbyid(roleid) = ANY (ours)
         )
     THEN
-        RAISE insufficient_privilege USING MESSAGE = format('the login %s is the server''s own', who);
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'the login %s is the server''s own, and sets its password in psql with \password', who
+        );
     END IF;
     IF login IS NULL THEN
         EXECUTE format('CREATE ROLE %I LOGIN', who);
@@ -36,8 +39,12 @@ BEGIN
     LOOP
         EXECUTE format('REVOKE %s FROM %I GRANTED BY %s CASCADE', held.roleid, who, held.grantor);
     END LOOP;
-    EXECUTE format('ALTER ROLE %I NOCREATEROLE PASSWORD %L', who, password_hash);
-    EXECUTE format('GRANT %I TO %I', new_role, who);
+    IF new_role IS NULL THEN
+        EXECUTE format('DROP ROLE %I', who);
+    ELSE
+        EXECUTE format('ALTER ROLE %I NOCREATEROLE PASSWORD %L', who, password_hash);
+        EXECUTE format('GRANT %I TO %I', new_role, who);
+    END IF;
 END $$;
 
 REVOKE ALL ON FUNCTION store.set_login FROM PUBLIC;

@@ -23,6 +23,7 @@ class Listing(StrEnum):
     effects = "effects"
     views = "views"
     workers = "workers"
+    users = "users"
 
 
 class Default(StrEnum):

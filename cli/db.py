@@ -46,37 +46,40 @@ def backup(
     if not (target := file or out):
         raise BadParameter("name the file to write.")
     store.backup(store.Database(), target)
-    say(f"Wrote {target}")
-    note("It holds the pseudonym keys, so keep it private.")
+    say(f"Wrote {target}\nIt holds the pseudonym keys, so keep it private.")
 
 
 @commands.command()
 def restore(file: Annotated[Path, Argument(help="What `db backup` wrote.")]) -> None:
     """Fill an empty store from a backup."""
-    store.restore(store.Database(), file)
-    say(f"Restored {file}")
+    store.restore(db := store.Database(), file)
+    say(f"Restored {file} to {db.server.folder.parent if db.server else db.public_url}")
 
 
 @commands.command()
 def add_user(
     name: str,
-    role: Annotated[Role, Option(help="What the login may do.")] = Role.member,
+    role: Annotated[
+        Role | None, Option(help="What it may do. By default as before, or else member.")
+    ] = None,
     password_stdin: Annotated[
         bool, Option("--password-stdin", help="Read the password from stdin.")
     ] = False,
     update: Annotated[
-        bool, Option("--update", help="If the login exists, set its role and password.")
+        bool, Option("--update", help="If the login exists, give it a new password.")
     ] = False,
 ) -> None:
     """Create a login. A password is made up and printed, once."""
     given = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     if given == "":
         raise BadParameter("stdin holds no password.")
-    password = store.add_user(store.connect(), name, role.value, given, update=update)
-    note(
-        f"{name} now has the role {role}."
-        + ("" if given else " Their password is not shown again:")
-    )
+    from inductdb.store.admin.users import role_of
+
+    db = store.connect()
+    before = role_of(db, name)
+    password = store.add_user(db, name, role and role.value, given, update=update)
+    done = f"{'Changed' if before else 'Added'} {name}, with the role {role_of(db, name)}."
+    note(done + ("" if given else " Their password is not shown again:"))
     if not given:
         say(password)
 

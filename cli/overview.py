@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 GROUPS = {
     "Look around": "demo serve judge list show sql",
     "Make stimuli, or bring in your own": "import generate design",
-    "Run a study": "plan study",
+    "Run a study": "plan study exclude",
     "Compute predictions": "score train join fit",
     "Analyse and share": "evaluate effects leaderboard report export reproduce",
     "Keep the store": "db worker jobs default remove withdraw",

@@ -14,9 +14,11 @@ app = group()
 @app.command()
 def plan(
     pilot: Annotated[str | None, Argument(help="A set with responses.")] = None,
-    by: Annotated[str | None, Option(help="Plan to compare this factor's two levels.")] = None,
+    by: Annotated[
+        str | None, Option(help="Plan to compare this factor's two levels, or two arms.")
+    ] = None,
     difference: Annotated[
-        float | None, Option(help="High minus low, in the scale's units.")
+        float | None, Option(help="High minus low. With --by, how far the levels differ in that.")
     ] = None,
     participant_sd: Annotated[float | None, Option(help="Of people's own means.")] = None,
     slope_sd: Annotated[float | None, Option(help="Of people's own differences.")] = None,

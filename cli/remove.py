@@ -1,4 +1,4 @@
-"""`inductdb remove ...` and `inductdb withdraw`."""
+"""`inductdb remove ...`, `exclude` and `withdraw`."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -63,6 +63,39 @@ def participant(
         db, stimulus_set, who, factors=factors or (), allow_return=allow_return
     )
     say(f"Removed {count:,} responses.")
+
+
+@commands.command()
+def user(
+    name: str,
+    heir: Annotated[str | None, Option(help="The login that gets all that they own.")] = None,
+    yes: Yes = False,
+) -> None:
+    """As an admin, a login. What it owns stays, and goes to another."""
+    db = store.connect()
+    _ask(f"Remove the login {name}?", yes)
+    count = store.remove_user(db, name, heir=heir)
+    say(f"Removed {name}." + (f" Names that are now {heir}'s: {count:,}." if count else ""))
+
+
+@app.command()
+def exclude(
+    stimulus_set: Annotated[str, Option("--set", help="The set that they answered.")],
+    participants: Annotated[list[str] | None, Argument(help="Own ids, or pseudonyms.")] = None,
+    flags: Annotated[
+        list[str] | None,
+        Option("--flag", help="All who have it: failed check, fast, identical or unfinished."),
+    ] = None,
+    factors: Annotated[
+        list[str] | None,
+        Option("--factor", metavar="NAME=VALUE", help="Only the answers under this level."),
+    ] = None,
+    lift: Annotated[bool, Option("--lift", help="Let them count again.")] = False,
+) -> None:
+    """Keep some people's answers out of every analysis."""
+    chosen = {"flags": flags or (), "factors": factors or ()}
+    count = store.exclude(store.connect(), stimulus_set, participants or (), **chosen, lift=lift)
+    say(f"People whose answers {'count again' if lift else 'are excluded'}: {count:,}.")
 
 
 @app.command()

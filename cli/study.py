@@ -90,21 +90,3 @@ def reconcile(
 ) -> None:
     """Compare a study with Prolific's export, and say whom to pay. It stores nothing."""
     show(store.reconcile(store.connect(), name, file, sheet=sheet), format, out)
-
-
-@commands.command()
-def exclude(
-    name: Study,
-    participants: Annotated[list[str] | None, Argument(help="Own ids, or pseudonyms.")] = None,
-    flags: Annotated[
-        list[str] | None,
-        Option("--flag", help="All who have it: failed check, fast, identical or unfinished."),
-    ] = None,
-    lift: Annotated[bool, Option("--lift", help="Let them count again.")] = False,
-) -> None:
-    """Keep some people's answers out of every analysis."""
-    if not (participants or flags):
-        raise BadParameter("name some participants, or a --flag.")
-    db = store.connect()
-    count = store.exclude_from_study(db, name, participants or (), flags=flags or (), lift=lift)
-    say(f"{'Lifted the exclusion of' if lift else 'Excluded'} {count:,} people.")

@@ -2,9 +2,11 @@
 from .admin.backups import backup as backup
 from .admin.backups import restore as restore
 from .admin.opening import connect as connect
+from .admin.people import exclude as exclude
+from .admin.people import remove_participant as remove_participant
 from .admin.removal import remove as remove
-from .admin.removal import remove_participant as remove_participant
 from .admin.users import add_user as add_user
+from .admin.users import remove_user as remove_user
 from .admin.withdrawal import withdraw as withdraw
 from .analysis.evaluation import agreement as agreement
 from .analysis.evaluation import evaluate as evaluate
@@ -53,7 +55,6 @@ from .studies.creating import create_study as create_study
 from .studies.experiments import export_experiment as export_experiment
 from .studies.reconciling import reconcile as reconcile
 from .studies.running import close_study as close_study
-from .studies.running import exclude_from_study as exclude_from_study
 from .studies.running import open_study as open_study
 from .studies.running import study_links as study_links
 from .studies.status import study_sessions as study_sessions

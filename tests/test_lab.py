@@ -13,7 +13,7 @@ import pytest
 from inductdb import store, workers
 from inductdb.store.db.embedded import EmbeddedServer
 from inductdb.store.entities import catalogue, files
-from inductdb.store.errors import InductDBError
+from inductdb.store.errors import InductDBError, InputError
 from inductdb.store.jobs.leases import claim
 
 from .frozen import freeze
@@ -232,6 +232,17 @@ def test_an_added_admin_can_upgrade_restore_and_change_any_user(tmp_path, founde
             store.upgrade(login("student"))
         store.add_user(admin, "student", "member", update=True)
         store.add_user(admin, "first", "reader", update=True)
+        store.add_user(admin, "first", update=True)  # A new password alone.
+        store.add_user(admin, "leaver")
+        store.import_arguments(login("leaver"), arguments("a -> c"), "left")
+        for heir in (None, "first", "nobody"):
+            with pytest.raises(InputError, match="--heir"):
+                store.remove_user(admin, "leaver", heir=heir)
+        assert store.remove_user(admin, "leaver", heir="student") == 1
+        users = store.stored(admin, "users").set_index("login")
+        assert "leaver" not in users.index and "stranger" not in users.index
+        assert list(users.loc["student"]) == ["member", 1]
+        assert store.remove(login("student"), "set", "left") == 1
         assert store.import_arguments(login("student"), arguments("a -> b"), "s").changed
         for attempt in (
             lambda: store.import_arguments(login("first"), arguments("a -> b"), "t"),
@@ -259,3 +270,13 @@ def test_the_launcher_does_not_wait_for_a_server_that_inherits_its_output(tmp_pa
         launch = pool.submit(server._run, "pg_ctl", tmp_path)
         with (tmp_path / "pipe").open("w"):
             assert launch.result(60) == (0, "started\n")
+
+
+def test_an_owner_without_a_login_is_named_and_can_be_succeeded(starter, login, cli):
+    heir = (member := login("member")).value("SELECT session_user")
+    starter.execute("UPDATE store.entries SET owner = 'gone'")  # As after a restore.
+    answers = pd.DataFrame({"participant": ["p"], "id": "0", "value": 1})
+    with pytest.raises(InductDBError, match="Its owner is gone"):
+        store.import_responses(member, answers, "starter")
+    assert ": 3." in cli("remove", "user", "gone", "--heir", heir, "--yes").stdout
+    assert store.import_responses(member, answers, "starter").changed

@@ -57,6 +57,9 @@ def test_a_pilot_plans_the_comparison_of_two_arms(db):
     # Slopes, what each argument adds in an arm, and noise.
     se = np.sqrt(4 * 0.4**2 / 60 + 4 * 0.25**2 / 10 + 16 / (60 * 20))
     assert row["power"] == approx(stats.nct.sf(stats.t.isf(0.025, 30), 30, 0.5 / se), abs=0.07)
+    size = {"difference": 0.5, "arguments": 10, "participants": 60}
+    stated = store.plan(db, by="arm", **size, **SDS | {"argument_sd": 0.25})
+    assert stated["power"].item() == approx(row["power"], abs=0.07)
 
 
 @pytest.mark.parametrize(

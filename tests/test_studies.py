@@ -287,11 +287,11 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
         "failed an attention check"
     ]
     assert "identical" in cli("study", "status", "s").stdout
-    cli("study", "exclude", "s", "same", "--flag", "fast", "--flag", "unfinished")
+    cli("exclude", "--set", "set", "same", "--flag", "fast", "--flag", "unfinished")
     gone.finish()
     assert count(db, "responses") == 12
-    assert store.exclude_from_study(db, "s", flags="fast", lift=True) == 1
-    store.exclude_from_study(db, "s", table["participant"][3], lift=True)
+    assert store.exclude(db, "set", flags="fast", lift=True) == 1
+    store.exclude(db, "set", table["participant"][3], lift=True)
     assert count(db, "responses") == 24
     store.remove_participant(db, "set", "quick")
     removed = store.reconcile(db, "s", export).loc[1]
@@ -367,7 +367,7 @@ def test_a_member_runs_studies_of_their_own_sets_alone(starter, create, collecto
     store.create_study(member, STUDY | {"name": "mine", "sets": "own"})
     for id in "12":
         Participant(links(member, collector, "mine")["participants"], id).finish(attentive=False)
-    assert store.exclude_from_study(member, "mine", flags="failed check", lift=True) == 2
+    assert store.exclude(member, "own", flags="failed check", lift=True) == 2
     assert store.remove_participant(member, "own", "1") == 6
     assert store.study_status(reader, "mine")["answers"].sum() == 6
     assert store.study_links(other).empty
@@ -393,3 +393,11 @@ def test_size_and_rate_have_limits(db, link):
     assert count(db, "study_sessions") == 0
     rate = Rate(2, 10**9)
     assert list(map(rate.allows, "aaab")) == [True, True, False, True]
+
+
+def test_a_study_says_when_its_set_has_a_newer_version_or_other_answers(db, create, link):
+    Participant(link, "first").finish()
+    assert len(create().notes) == 1
+    store.import_arguments(db, STIMULI.assign(remark="new"), "set")
+    assert "set@2 is newer" in str(create())
+    assert "analyses pool them" in str(create(name="main"))

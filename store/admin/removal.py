@@ -1,7 +1,5 @@
 """Taking an owner's data out of the store."""
 
-from collections.abc import Sequence
-
 from sqlalchemy import delete, select
 
 from inductdb.store.db.database import Database
@@ -30,15 +28,10 @@ from inductdb.store.db.schema import (
 from inductdb.store.db.statements import among
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.catalogue import HOW_TO_ADD, Entry
-from inductdb.store.entities.cells import drop_unused_cells
-from inductdb.store.entities.participants import Person, Register, differing, shown
-from inductdb.store.entities.removed import note_removed
-from inductdb.store.entities.sessions import delete_study, end_session, sessions_with_id
+from inductdb.store.entities.sessions import delete_study
 from inductdb.store.entities.spaces.kinds import KINDS
-from inductdb.store.errors import InductDBError, InputError, NotFoundError, listing, unknown
-from inductdb.store.formats.table import header_key
-from inductdb.store.language.names import fold, several
-from inductdb.store.progress import log, progress
+from inductdb.store.errors import InputError, unknown
+from inductdb.store.progress import progress
 
 PARTS = (
     *(SET_RESPONSES, SET_ROWS, SETS, SET_LABELS, IMPORTED_MODELS),
@@ -72,8 +65,7 @@ def owned_versions(db: Database, kind: str, name: str) -> list[Entry]:
     if "@" in name:
         raise InputError("This applies to all versions of a name. Leave the @ out.")
     entry = catalogue.lock_name(db, kind, name) or catalogue.find(db, kind, name)
-    if not catalogue.may_change(db, entry):
-        raise InductDBError(f"Only its owner or an admin can change the {kind} {name}.")
+    catalogue.require_owner(db, entry)
     return catalogue.versions(db, kind, name)
 
 
@@ -134,57 +126,3 @@ def _drop_unused(db: Database, matrices: list[int]) -> None:
     for table in (VECTORS, FEATURE_EMBEDDINGS):
         db.execute(delete(table).where(among(table.c.matrix_id, unused)))
     db.execute(delete(MATRICES).where(among(MATRICES.c.id, unused)))
-
-
-def remove_participant(
-    db: Database,
-    stimulus_set: str,
-    participant: str,
-    *,
-    factors: str | Sequence[str] = (),
-    allow_return: bool = False,
-    dry_run: bool = False,
-) -> int:
-    """Delete one person's responses from all versions of `stimulus_set`. Returns their number.
-
-    `participant` is their own id or their pseudonym. If several people have the id, `factors` says
-    which, as in `arm=left`. Later imports leave them out, unless `allow_return`, and then what was
-    excluded is so again. With `dry_run` they are only counted.
-    """
-    with db.transaction(rollback=dry_run):
-        versions = owned_versions(db, "set", stimulus_set)
-        who = _meant(Register(db, stimulus_set), participant, factors)
-        note_removed(db, versions, who, allow_return)
-        ids = [version.id for version in versions]
-        theirs = delete(SET_RESPONSES).filter_by(participant=who)
-        deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
-        drop_unused_cells(db, stimulus_set)
-        if (others := end_session(db, who)) and not dry_run:
-            log.warning("They also answered %s, in the same study.", listing(others))
-    return deleted
-
-
-def _meant(register: Register, id: str, factors: str | Sequence[str]) -> int:
-    if person := register.shown_as(id):
-        return person.number
-    namesake, typed = register.pseudonym(id), several(factors)
-    given = dict(factor.partition("=")[::2] for factor in typed)
-    levels = register.hidden(namesake, given)
-    possible = [person for person in register.namesakes(namesake) if person.could_have(levels)]
-    people = [person for person in possible if levels.items() <= person.levels.items()] or possible
-    named = {header_key(name): fold(level) for name, level in given.items()}
-    people += [
-        Person(number, number, {"study": own["study"]})
-        for number, own in sessions_with_id(register.db, register.set_name, id).items()
-        if named.items() <= {header_key(name): fold(level) for name, level in own.items()}.items()
-    ]
-    if not people:
-        those = f" with {listing(typed)}" if typed else ""
-        raise NotFoundError(f"{register.set_name} has no responses from {id!r}{those}.")
-    if len(people) > 1:
-        raise InputError(
-            f"{len(people)} people in {register.set_name} have the id {id!r}. Say which with "
-            f"--factor NAME=VALUE, for {listing(differing(people))}, or by pseudonym: "
-            f"{listing(shown(person.number) for person in people)}."
-        )
-    return people[0].number

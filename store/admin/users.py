@@ -5,10 +5,18 @@ import secrets
 from urllib.parse import quote, urlencode
 
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import DependentObjectsStillExist
 from sqlalchemy import func, select
 
 from inductdb.store.db.database import Database
-from inductdb.store.errors import InductDBError, InputError, UnreachableError, unknown
+from inductdb.store.db.schema import ENTRIES, JOBS
+from inductdb.store.errors import (
+    InductDBError,
+    InputError,
+    NotFoundError,
+    UnreachableError,
+    unknown,
+)
 
 ROLES = ("reader", "member", "worker", "collector", "admin")
 WRONG = "That login and password do not go together."
@@ -21,6 +29,11 @@ UNCHECKED = (
 def require_admin(db: Database, action: str) -> None:
     if not db.value(select(func.store.is_admin())):
         raise InductDBError(f"Only an admin can {action}.")
+
+
+def role_of(db: Database, name: str) -> str | None:
+    role: str | None = db.value("SELECT role FROM store.logins WHERE login = %s", [name])
+    return role
 
 
 def signed_in(db: Database, name: str, password: str) -> Database:
@@ -47,16 +60,17 @@ def signed_in(db: Database, name: str, password: str) -> Database:
 def add_user(
     db: Database,
     name: str,
-    role: str = "member",
+    role: str | None = None,
     password: str | None = None,
     *,
     update: bool = False,
 ) -> str:
     """As an admin, create the login `name`, or with `update` change one. Returns its password.
 
-    `role` is reader, member, worker, collector or admin. Without a `password`, one is made up. Only
-    a hash of it is sent to the server.
+    `role` is reader, member, worker, collector or admin. By default a login keeps its own, and a
+    new one is a member. Without a `password`, one is made up. Only its hash is sent to the server.
     """
+    role = role or role_of(db, name) or "member"
     if role not in ROLES:
         raise unknown("role", role, ROLES)
     if not re.fullmatch(r"(?!pg_|inductdb_|public$)[a-z][a-z0-9_.-]{0,62}", name):
@@ -71,3 +85,31 @@ def add_user(
             raise InputError(f"The server already has a login {name!r}. --update changes it.")
         db.execute(select(func.store.set_login(name, f"inductdb_{role}", hashed.decode())))
     return password
+
+
+def remove_user(db: Database, name: str, *, heir: str | None = None) -> int:
+    """As an admin, drop the login `name`, and give its `heir` all that it owns.
+
+    The name may also be an owner who has no login, as after a restore. Returns how many names of
+    sets, spaces, studies and so on have changed hands.
+    """
+    require_admin(db, "remove a user")
+    with db.transaction():
+        owned = db.rows(select(*ENTRIES.c["kind", "name"]).filter_by(owner=name).distinct())
+        if not (owned or role_of(db, name)):
+            raise NotFoundError(f"There is no user {name!r}. `inductdb list users` names them.")
+        if name in (heir, db.value(select(func.session_user()))):
+            raise InputError(f"{name} can be removed only by another admin, and to another heir.")
+        if (owned or heir) and role_of(db, heir or "") not in ("member", "admin"):
+            raise InputError(f"Name a member or an admin with --heir, to get what {name} owns.")
+        for table in (ENTRIES, JOBS) if heir else ():
+            db.execute(table.update().filter_by(owner=name).values(owner=heir))
+        try:
+            if role_of(db, name):
+                db.execute("SELECT store.set_login(%s, NULL, NULL)", [name])
+        except DependentObjectsStillExist as error:
+            raise InputError(
+                f"{name} has things outside the store: {error.diag.message_detail}. "
+                "Drop or reassign those in psql first."
+            ) from None
+    return len(owned)

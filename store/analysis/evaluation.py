@@ -8,7 +8,7 @@ import pandas as pd
 from inductdb.store.analysis import individuals, ratings
 from inductdb.store.analysis.choices import Choices
 from inductdb.store.analysis.comparisons import Comparisons, are_graded
-from inductdb.store.analysis.levels import By, by_level
+from inductdb.store.analysis.levels import By, by_level, note_pooling
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
 from inductdb.store.arrays import Mask
@@ -80,6 +80,7 @@ def agreement(db: Database, sets: Names, *, by: Names = ()) -> pd.DataFrame:
 def evaluation(results: Results, by: Names = (), own_rows: bool = False) -> pd.DataFrame:
     groups, found = list(splits(results, by)), []
     require_scores(results)
+    note_pooling(results, by)
     caveats = {model: results.caveats(model) for model in results.scores}
     each_person = By.of(results, by).participant
     for keys, rows, responses in groups:

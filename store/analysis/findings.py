@@ -21,7 +21,9 @@ def findings(table: pd.DataFrame, by: str | None, compares_levels: pd.Series) ->
     sentences: list[str | None] = []
     theirs: dict[str, str] = {}
     for row, is_comparison in zip(table.to_dict("records"), compares_levels, strict=True):
-        where = f"{row['effect']}, {by} {row[by]}" if by else row["effect"]
+        where = row["effect"]
+        if by:
+            where += f", {by} {row[by] if pd.notna(row[by]) else 'unknown'}"
         if pd.isna(verdict := row["verdict"]):
             sentences.append(None)
         elif is_comparison:

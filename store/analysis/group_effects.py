@@ -12,7 +12,7 @@ from inductdb.store.analysis.contrasts import Contrast, contrasts, has_groups, h
 from inductdb.store.analysis.evaluation import Names, notes_last, require_scores
 from inductdb.store.analysis.findings import DIFFER, PEOPLE, findings
 from inductdb.store.analysis.item_tests import over_arguments
-from inductdb.store.analysis.levels import By, check_count, in_order
+from inductdb.store.analysis.levels import By, check_count, in_order, note_pooling
 from inductdb.store.analysis.people import effect_in_people, levels_differ
 from inductdb.store.analysis.results import Results
 from inductdb.store.analysis.statistics import Figures
@@ -57,6 +57,7 @@ def effects(db: Database, sets: Names, *, by: Names = (), models: Names = ()) ->
 
 def effect_table(results: Results, by: str | None = None) -> pd.DataFrame:
     _check(results)
+    note_pooling(results, by or ())
     name, found = _meant(results, by), list[Figures]()
     for contrast in contrasts(results):
         answers = contrast.answers(results.responses)
@@ -110,7 +111,13 @@ def _check(results: Results) -> None:
 def _meant(results: Results, by: str | None) -> str | None:
     if by and By.of(results, by).participant:
         raise InputError("Effects are tested over participants. Try `evaluate --by participant`.")
-    return (results.factor(by) or results.column(by)) if by else None
+    name = (results.factor(by) or results.column(by)) if by else None
+    if name == "condition" and name not in results.levels:
+        raise InputError(
+            f"{results.entry.name} has no factor {by}, and its stimuli's condition is high or low. "
+            f"To keep that column of a response file, import it again with --factor {by}."
+        )
+    return name
 
 
 def _levels(

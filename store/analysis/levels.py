@@ -8,9 +8,10 @@ import pandas as pd
 
 from inductdb.store import limits
 from inductdb.store.analysis.results import Results
-from inductdb.store.errors import InputError
+from inductdb.store.errors import InputError, listing
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
+from inductdb.store.progress import log
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,18 @@ def by_level(results: Results, factors: list[str]) -> Iterator[tuple[dict[str, s
     check_count(len(groups), " and ".join(factors))
     for levels in sorted(groups, key=lambda levels: list(map(_rank, levels))):
         yield dict(zip(factors, levels, strict=True)), results.among(groups[levels])
+
+
+def note_pooling(results: Results, by: str | Sequence[str]) -> None:
+    """A pilot's answers are easily forgotten."""
+    study = results.factor("study")
+    if study and study not in map(results.factor, several(by)):
+        names = results.levels[study][results.responses["cell"].unique()].fillna("(none)").unique()
+        if len(names) > 1:
+            log.info(
+                "%s pools the studies %s. Part them with --by %s, or leave one out with `exclude`.",
+                *(results.entry.name, listing(sorted(names)), study),
+            )
 
 
 def check_count(groups: int, by: str) -> None:

@@ -42,10 +42,10 @@ def plan(
     people's means (`participant_sd`), their effects (`slope_sd`), arguments (`argument_sd`) and
     single answers (`noise_sd`). What is stated replaces the pilot's estimate. With `between`, a
     person sees one group only, and `choices` are between a high and a low argument. `by` plans
-    the comparison of two levels of a pilot's factor.
+    the comparison of a pilot's two levels of that factor, or else of two arms.
 
     Returns a row for each `effect` and number of `arguments` in a group, with the `participants`
-    and their `power`. Each answers as large a share of the rows as in the pilot, or all, or
+    in all, and their `power`. Each answers as large a share of the rows as in the pilot, or all, or
     `trials` of them. Give `participants` to have the power of that many.
     """
     counts = [int(n) for n in np.atleast_1d(arguments)]
@@ -62,10 +62,9 @@ def plan(
         raise InputError("A pilot's own rows say whether they are choices. Leave --choices out.")
     if pilot:
         studies = list(piloted(Results(db, catalogue.find(db, "set", pilot)), by, between))
-    elif by:
-        raise InputError("--by needs a pilot that has the factor.")
     else:
-        studies = [Study.stated(given, between, choices)]
+        arms = {"levels": 2, "levels_between": True} if by else {}
+        studies = [Study.stated(given, between, choices).having(arms)]
     found = []
     for study in (study.having(given) for study in studies):
         for count in sorted(set(counts or [*ARGUMENTS, *study.piloted_arguments])):

@@ -44,6 +44,13 @@ LISTS = {
         WHERE kind NOT IN ('set', 'space', 'taxonomy', 'study') ORDER BY kind, name""",
     "models": f"""
         SELECT model, fingerprint, current, {MADE} FROM store.named_models e ORDER BY model, id""",
+    "users": """
+        SELECT login, role, (
+            SELECT count(*) FROM store.newest WHERE store.name_owner(kind, name) = login
+        ) AS names
+        FROM store.logins
+        FULL JOIN (SELECT DISTINCT owner AS login FROM store.entries) owners USING (login)
+        ORDER BY login""",
     "views": """
         SELECT relname::text AS view, obj_description(c.oid) AS description,
             string_agg(attname, ', ' ORDER BY attnum) AS columns
@@ -60,6 +67,7 @@ def stored(db: Database, what: str) -> pd.DataFrame:
     - `taxonomies`: `name`, `version`, `categories`, `memberships` and `default`.
     - `assets`, which are embeddings, networks, fits and prompts: `kind`, `name` and `version`.
     - `models`: each `model` that has scored, its `fingerprint`, and whether it is `current`.
+    - `users`: each `login`, its `role` unless it is gone, and how many `names` it owns.
     - `views`: each SQL `view`, its `description` and its `columns`.
     """
     if what not in LISTS:

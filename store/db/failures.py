@@ -11,7 +11,7 @@ def message_for(error: Exception) -> str | None:
     if isinstance(error, InductDBError | OSError):
         return str(error)
     if is_refusal(error):
-        return f"The database refused: {first_line}. Your role does not allow that; ask an admin."
+        return f"The database refused: {first_line}. Your role does not allow that."
     if isinstance(error, psycopg.OperationalError):
         return f"The database failed: {first_line}. Nothing is half stored, so run it again."
     return None

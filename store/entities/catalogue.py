@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import CHOSEN_DEFAULTS, ENTRIES, ENTRY_SOURCES
 from inductdb.store.db.views import DEFAULTS, NEWEST
-from inductdb.store.errors import InputError, NotFoundError, unknown
+from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
 
 NAME = re.compile(r"\w(?:[\w. -]{0,98}[\w.-])?")
 HOW_TO_ADD = {
@@ -96,6 +96,15 @@ def versions(db: Database, kind: str, name: str) -> list[Entry]:
 def may_change(db: Database, entry: Entry) -> bool:
     """Whether this user owns the entry's name, or is an admin."""
     return bool(db.value(select(func.store.owns_entry(entry.id))))
+
+
+def require_owner(db: Database, entry: Entry) -> None:
+    if not may_change(db, entry):
+        owner = db.value(select(func.store.name_owner(entry.kind, entry.name)))
+        raise InductDBError(
+            f"Only its owner or an admin can change the {entry.kind} {entry.name}. "
+            f"Its owner is {owner}."
+        )
 
 
 def lock_name(db: Database, kind: str, name: str) -> Entry | None:

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -63,8 +63,26 @@ def create_study(db: Database, source: str | Path | Mapping[str, Any]) -> Summar
         adjusted = _adjust(db, design)
     counts = {"arms": len(design.arms), "stimuli": entry.details["stimuli"]}
     counts["trials for each person"] = entry.details["trials each"]
-    notes = [f"It shows {listing(entry.details['sets'], 20)}."]
+    notes = [f"It shows {listing(entry.details['sets'], 20)}.", *_cautions(db, design, entry)]
     return Summary(entry, adjusted or entry != before, counts, notes=notes)
+
+
+def _cautions(db: Database, design: Design, study: Entry) -> Iterator[str]:
+    for shown in study.details["sets"]:
+        newest = catalogue.find(db, "set", shown.partition("@")[0])
+        if newest.pinned_name != shown and newest.name in design.sets:
+            yield (
+                f"{newest.pinned_name} is newer, but a study that has answers keeps its stimuli. "
+                f"Answers to rows that have changed do not count in {newest.name}. To show the "
+                "new rows, close this study, and give the file another `name`."
+            )
+        cells = cells_of(db, newest.name)
+        rated_in = set(raters(db, [newest])["cell"])
+        if any(cells[id].factors.get("study") != design.name for id in rated_in):
+            yield (
+                f"{newest.name} has other answers too, and analyses pool them. "
+                "`inductdb exclude --factor` leaves some out."
+            )
 
 
 def _refuse_changes(design: Design, stored: Entry) -> None:

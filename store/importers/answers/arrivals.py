@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from inductdb.store.db.database import Database
+from inductdb.store.entities.catalogue import require_owner
 from inductdb.store.entities.cells import Cell, cells_of, intern_cells, levels_of, scales_of
 from inductdb.store.entities.participants import Register
 from inductdb.store.entities.removed import barred
@@ -40,6 +41,7 @@ class Arrivals:
 
     def __post_init__(self) -> None:
         self.name = self.versions.named.entry.name
+        require_owner(self.db, self.versions.named.entry)
         self.register = Register(self.db, self.name)
         self.raters = self._raters()
         self._read()
@@ -49,6 +51,7 @@ class Arrivals:
         theirs = self._levels_of(self.stored)
         self._leave_out(sittings.after_a_stored_one(self.given, self.levels, self.stored, theirs))
         self._regroup()
+        self._refuse_bundled()
         self._give_cells()
         self.annotated = annotate(self.db, self.name, self.given, self.stored, self.layout.relabel)
         raters = self._raters() if self.annotated else self.raters
@@ -171,6 +174,15 @@ class Arrivals:
         if not stated:
             stored = self.stored.drop_duplicates(repeats.KEY)
             repeats.refuse_twins(given, stored, answer_count(self.db, self.versions.named.entry))
+
+    def _refuse_bundled(self) -> None:
+        """A bundle has no key, so its people's own ids would count as other people's."""
+        first = min(self.versions.entries, key=lambda entry: entry.version)
+        if "bundle" in first.details and not self.layout.between:
+            others = stored_responses(self.db, first.id, list(self.register.people))
+            others = others[~others["participant"].isin(self.given["participant"])]
+            others["stimulus"] = self.versions.stimuli[first.id][others["position"]]
+            repeats.refuse_same_people(self.given[self.given["new"]], others)
 
     def _give_cells(self) -> None:
         given = self.given

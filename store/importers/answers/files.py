@@ -58,7 +58,8 @@ class ResponseFile:
             raise InputError(
                 f"{self.table.source} has no column 'id', and no column that is named for an id of "
                 f"{self.index.entry.name} ({listing(self.index.ids[:4])}). Its columns are: "
-                f"{listing(self.table.headers, 12)}. Name the column of ids with --stimulus."
+                f"{listing(self.table.headers, 12)}. Name the column of ids with --stimulus, or "
+                "if each stimulus has a column, make that id its header."
             )
         marks = self._marks().take(answers["row"]).reset_index(drop=True)
         return pd.concat([answers, marks, self._people(answers)], axis="columns")

@@ -1,0 +1,76 @@
+"""`exclude`, on imported answers. `test_studies.py` has a study's flags."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from inductdb import store
+from inductdb.store.errors import InductDBError, InputError
+
+from .helpers import arguments, count
+
+STIMULI = arguments(*(f"a{n} -> b" for n in range(6)), group=["high", "low"] * 3)
+
+
+def answers(people, seed=0):
+    table = pd.DataFrame([(who, id) for who in people for id in range(6)], columns=["who", "id"])
+    values = np.random.default_rng(seed).integers(1, 10, len(table))
+    return table.rename(columns={"who": "participant"}).assign(value=values)
+
+
+@pytest.fixture
+def two_studies(db):
+    store.import_arguments(db, STIMULI, "s")
+    store.import_responses(db, answers("ab"), "s", factors="study=pilot")
+    store.import_responses(db, answers("acd", 1), "s", factors="study=main")
+    return db
+
+
+def test_a_person_stays_out_through_imports_and_versions_until_lifted(two_studies, cli):
+    db = two_studies
+    assert "excluded: 1." in cli("exclude", "C", "--set", "s").stdout
+    store.import_arguments(db, STIMULI.assign(note="new"), "s")
+    store.import_responses(db, answers("acd", 1), "s", factors="study=main")
+    assert count(db, "responses") == 24
+    assert store.exclude(db, "s", "c", lift=True) == 1
+    assert count(db, "response_history WHERE excluded") == 0
+
+
+def test_a_pilot_is_said_to_be_pooled_until_it_is_excluded(two_studies, caplog):
+    db = two_studies
+    caplog.set_level("INFO", "inductdb")
+    assert store.effects(db, "s")["participants"].item() == 5
+    assert "s pools the studies main, pilot" in caplog.text
+    caplog.clear()
+    assert store.exclude(db, "s", factors="Study=Pilot") == 2
+    assert store.effects(db, "s")["participants"].item() == 3
+    assert "pools" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({}, "Say whom"),
+        ({"participants": "a"}, "2 people in s have the id"),
+        ({"participants": ["b", "z"]}, "no responses from 'z'"),
+        ({"factors": "study=mian"}, "no answers with study=mian"),
+        ({"flags": "slow"}, "no flag 'slow'"),
+    ],
+)
+def test_a_mistake_excludes_nobody(two_studies, options, problem):
+    with pytest.raises(InductDBError, match=problem):
+        store.exclude(two_studies, "s", **options)
+    assert count(two_studies, "responses") == 30
+
+
+def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies):
+    with pytest.raises(InputError, match="--factor Condition"):
+        store.effects(two_studies, "s", by="Condition")
+
+
+def test_a_bundles_people_do_not_come_again_under_their_own_ids(two_studies, tmp_path):
+    store.export_bundle(db := two_studies, "s", tmp_path / "bundle")
+    store.import_bundle(db, tmp_path / "bundle", prefix="their-")
+    with pytest.raises(InputError, match=r"3 people .* would count twice"):
+        store.import_responses(db, answers("acde", 1), "their-s")
+    assert store.import_responses(db, answers("acde", 2), "their-s").stored["participants"] == 4
