@@ -81,6 +81,7 @@ def main() -> None:
     # and again on the way out, would take a fifth of a short command's time.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Not Windows' own.
     # A scheduler's SIGTERM should hand a batch back, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

@@ -15,6 +15,10 @@ class NotFoundError(InductDBError):
     """The store has nothing by that name."""
 
 
+class RefusedError(InductDBError):
+    """This login may not do that."""
+
+
 class NoVectorError(InductDBError):
     """A space that takes any word has not computed an item's vector yet."""
 

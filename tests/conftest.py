@@ -21,6 +21,7 @@ from inductdb.workers.modelling.notebook import DEFINED
 from inductdb.workers.modelling.plugins import installed
 
 from .browsing import chromium
+from .forking import run_command
 from .helpers import SHARED
 from .participants import address_of
 
@@ -146,8 +147,7 @@ def cli(server, tmp_path):
     """Runs the real command. Unless `ok` is false, it must succeed."""
 
     def run(*arguments, ok=True, input=""):
-        command = [Path(sys.executable).with_name("inductdb"), *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, input=input, cwd=tmp_path)
+        result = run_command(list(map(str, arguments)), tmp_path, input)
         assert "Traceback" not in result.stderr, result.stderr
         assert (result.returncode == 0) == ok, result.stderr
         return result

@@ -81,7 +81,19 @@ def test_the_tutorial_and_then_the_recipes_run(db, cli, file):
     run_tutorial(ROOT, db, cli, file)
     for name, content in blocks("docs/studies.md", "toml")[:1]:
         file(content, name)
-    run_console("docs/studies.md", cli)
+    for page in ("studies", "effects", "leaderboard"):
+        run_console(f"docs/{page}.md", cli)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda page: page.name)
+def test_what_needs_a_server_a_key_or_hours_is_at_least_a_valid_command(page):
+    for _, script in blocks(page, "sh"):
+        subprocess.run(["bash", "-n"], input=script, text=True, check=True)
+        for line in re.findall(r"(?:^|[ (])inductdb ([^)\n]*)", script, re.M):
+            command, words = get_command(app), shlex.split(line, comments=True)
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            assert command.make_context(line, words).args == []
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with lme4 and RPostgreSQL")

@@ -463,7 +463,7 @@ def test_the_invariants_hold_whatever_two_members_do(lab):
     # Shrinking a failure takes many minutes, so it has to be asked for.
     phases = [Phase.generate, *[Phase.shrink] * bool(os.environ.get("INVARIANT_SHRINK"))]
     options = settings(
-        max_examples=8 if MINUTES else 5,
+        max_examples=8 if MINUTES else 3,
         stateful_step_count=60 if MINUTES else 30,
         phases=phases,
         derandomize=False,

@@ -1,9 +1,11 @@
 """Roles, backups, migrations and the embedded server."""
 
 import os
+import socket
 import stat
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pandas as pd
@@ -197,6 +199,13 @@ def test_the_embedded_server_runs_in_a_private_home_with_a_long_odd_path(tmp_pat
             for p in (tmp_path, server.folder, server.runtime / "socket")
         ]
         assert modes == [0o700] * 3
+        if not sockets:  # Another program takes its port while it is stopped.
+            server.stop()
+            with socket.socket() as other:
+                other.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                other.bind(("127.0.0.1", urlsplit(url).port))
+                other.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+                assert store.Database(server.start()).value("SELECT 1") == 1
     finally:
         assert server.stop()
     assert not server.runtime.exists()

@@ -54,7 +54,8 @@ def serve_studies(
         for study, what, link in store.study_links(db, url=settings().study_url or url).to_numpy():
             print(f"{study}, {what}: {link}", flush=True)
     db.close()
-    run(collector_app(db), listener)
+    # psycopg refuses the loop that Windows has by default.
+    run(collector_app(db), listener, loop="asyncio:SelectorEventLoop")
 
 
 def collector_app(db: Database) -> Starlette:

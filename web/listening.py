@@ -21,9 +21,9 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
 
 
-def run(app: ASGIApp, listener: socket.socket) -> None:
+def run(app: ASGIApp, listener: socket.socket, loop: str = "auto") -> None:
     """Until it is interrupted."""
     # uvicorn's own lines would have each visitor's address, and their id or token.
     options: dict[str, Any] = {"access_log": False, "log_config": None, "log_level": "error"}
-    config = uvicorn.Config(app, ws="none", timeout_graceful_shutdown=10, **options)
+    config = uvicorn.Config(app, loop=loop, ws="none", timeout_graceful_shutdown=10, **options)
     uvicorn.Server(config).run([listener])

@@ -11,9 +11,9 @@ from sqlalchemy import func, select
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import ENTRIES, JOBS
 from inductdb.store.errors import (
-    InductDBError,
     InputError,
     NotFoundError,
+    RefusedError,
     UnreachableError,
     unknown,
 )
@@ -28,7 +28,7 @@ UNCHECKED = (
 
 def require_admin(db: Database, action: str) -> None:
     if not db.value(select(func.store.is_admin())):
-        raise InductDBError(f"Only an admin can {action}.")
+        raise RefusedError(f"Only an admin can {action}.")
 
 
 def role_of(db: Database, name: str) -> str | None:

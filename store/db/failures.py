@@ -2,7 +2,7 @@
 
 import psycopg
 
-from inductdb.store.errors import InductDBError
+from inductdb.store.errors import InductDBError, RefusedError
 
 
 def message_for(error: Exception) -> str | None:
@@ -18,4 +18,4 @@ def message_for(error: Exception) -> str | None:
 
 
 def is_refusal(error: Exception) -> bool:
-    return isinstance(error, psycopg.errors.InsufficientPrivilege)
+    return isinstance(error, RefusedError | psycopg.errors.InsufficientPrivilege)

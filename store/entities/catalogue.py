@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import CHOSEN_DEFAULTS, ENTRIES, ENTRY_SOURCES
 from inductdb.store.db.views import DEFAULTS, NEWEST
-from inductdb.store.errors import InductDBError, InputError, NotFoundError, unknown
+from inductdb.store.errors import InputError, NotFoundError, RefusedError, unknown
 
 NAME = re.compile(r"\w(?:[\w. -]{0,98}[\w.-])?")
 HOW_TO_ADD = {
@@ -101,7 +101,7 @@ def may_change(db: Database, entry: Entry) -> bool:
 def require_owner(db: Database, entry: Entry) -> None:
     if not may_change(db, entry):
         owner = db.value(select(func.store.name_owner(entry.kind, entry.name)))
-        raise InductDBError(
+        raise RefusedError(
             f"Only its owner or an admin can change the {entry.kind} {entry.name}. "
             f"Its owner is {owner}."
         )
