@@ -47,9 +47,23 @@ def bare_load(db: Database, file: Path) -> float:
 
 def bare_dump(db: Database, tables: list[str], folder: Path, repeats: int = 3) -> float:
     """Seconds for psql to COPY some of the store's tables to a file."""
+    copies = [f"\\copy store.{name} TO '{folder}/dump' CSV" for name in tables]
+    return timed(lambda: _psql(db, copies), repeats)
+
+
+def bare_dump_of(db: Database, file: Path) -> float:
+    """The same for an export's very rows, from one table that has them ready."""
+    columns = ", ".join(f'"{name}" text' for name in pd.read_csv(file, nrows=0))
+    db.execute(f"CREATE UNLOGGED TABLE store.ready ({columns})")
+    _psql(db, [f"\\copy store.ready FROM '{file}' CSV HEADER", "VACUUM store.ready"])
+    seconds = bare_dump(db, ["ready"], file.parent, 1)
+    db.execute("DROP TABLE store.ready")
+    return seconds
+
+
+def _psql(db: Database, commands: list[str]) -> None:
     psql = distribution(PACKAGE).locate_file(f"{INSTALL}/bin/psql")
-    copies = [f"--command=\\copy store.{name} TO '{folder}/dump' CSV" for name in tables]
-    return timed(lambda: subprocess.run([psql, "--quiet", *copies, db.url], check=True), repeats)
+    subprocess.run([psql, "--quiet", *(f"--command={c}" for c in commands), db.url], check=True)
 
 
 def plain_accumulators(logits: np.ndarray) -> list[float]:

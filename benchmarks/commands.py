@@ -4,10 +4,11 @@ import math
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.baselines import bare_dump, bare_load
@@ -25,7 +26,7 @@ from inductdb import store, workers
 
 QUERY = "SELECT model, corr(score, human) FROM scores WHERE stimulus_set = 's' GROUP BY model"
 TWO, BOTH = ["overlap", "scm"], "-m overlap -m scm"
-WITH_SUBCOMMANDS = ("import", "export", "train", "db", "remove")
+WITH_SUBCOMMANDS = ("import", "export", "train", "db", "remove", "study")
 Step = tuple[str, Callable[[], object], str]
 """A command, its Python call, and the data that it handles, which its baseline only moves."""
 
@@ -53,6 +54,13 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
         importing("categories", "--name", "w"),
         importing("aliases", "--space", "w"),
         importing("similarities", "--name", "p"),
+        importing("vectors", "--name", "v"),
+        (
+            f"import embedding {f}/embedding.csv --name e",
+            lambda: workers.import_embedding(db, f / "embedding.csv", "e"),
+            "embedding.csv",
+        ),
+        ("join w v --name j", lambda: workers.join(db, ["w", "v"], "j"), "vectors"),
         importing("arguments", "--name", "s"),
         importing("responses", "--set", "s"),
         importing("predictions", "--set", "s"),
@@ -82,8 +90,8 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
             "vectors",
         ),
         (
-            f"train isc-ci --name n --networks 1 --episodes {rows}",
-            lambda: workers.train_isc_ci(db, "n", networks=1, episodes=rows),
+            "train isc-ci --name n --networks 1 --episodes 2000",
+            lambda: workers.train_isc_ci(db, "n", networks=1, episodes=2000),
             "vectors",
         ),
         exporting("predictions", "s", "csv", scored),
@@ -105,6 +113,9 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
             lambda: store.export_experiment(db, "g", f / "o.html"),
             "vectors",
         ),
+        (f"study create {f}/t.toml", lambda: store.create_study(db, f / "t.toml"), "vectors"),
+        ("exclude 1 --set s", lambda: store.exclude(db, "s", "1"), "set_responses"),
+        ("list sets", lambda: store.stored(db, "sets"), "set_responses"),
         (f"sql {shlex.quote(QUERY)}", lambda: store.sql(db, QUERY), study),
         ("show item_1", lambda: store.show(db, "item 1"), "vectors"),
         (f"db backup {f}/backup", lambda: store.backup(db, f / "backup"), f"{study} vectors"),
@@ -114,13 +125,16 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
             "responses.csv",
         ),
         ("remove set s --yes", lambda: store.remove(db, "set", "s"), "set_rows set_responses"),
+        ("withdraw space w --yes", lambda: store.withdraw(db, "space", "w"), "predictions"),
     ]
 
 
-def measure(scale: int, baselines: dict[str, float] | None = None) -> dict[str, list[float]]:
+def measure(
+    scale: int, baselines: dict[str, float] | None = None, ways: Sequence[bool] = (False, True)
+) -> dict[str, list[float]]:
     """For each command its seconds, and those of its Python call on a second store."""
     times: dict[str, list[float]] = {}
-    for from_python in (False, True):
+    for from_python in ways:
         with scratch_store() as (db, f):
             _invent(f, 200 * scale, rows := 10_000 * scale)
             for line, call, data in steps(db, f, rows):
@@ -150,6 +164,11 @@ def _invent(f: Path, items: int, rows: int) -> None:
     invent_responses(f / "responses.csv", rows, 10 * rows)
     pd.DataFrame({"id": range(rows), "theirs": range(rows)}).to_csv(f / "predictions.csv")
     pd.DataFrame({"item": names, "alias": [f"the {n}" for n in names]}).to_csv(f / "aliases.csv")
+    vectors = pd.DataFrame(np.random.default_rng(0).random((items, 300)).round(4), names)
+    vectors.add_prefix("d").rename_axis("item").to_csv(f / "vectors.csv")
+    words = pd.concat([vectors] * 10, ignore_index=True).rename("word{}".format)
+    words.to_csv(f / "embedding.csv", sep=" ", header=False)
+    (f / "t.toml").write_text('sets = "g"\ntrials = 40')
     pairs = pd.read_csv(f / "arguments.csv").iloc[:, :2].set_axis(["item 1", "item 2"], axis=1)
     pairs.drop_duplicates().assign(value=0.5).to_csv(f / "similarities.csv")
 
@@ -182,8 +201,10 @@ def _of_one_size() -> None:
 
 
 def main() -> None:
-    measure(1)  # So that no Python call pays for an import.
     usual, large = measure(1), measure(10, baselines := {})
+    for scale, times in (1, usual), (10, large):  # Each Python call is the better of two.
+        for name, (again,) in measure(scale, ways=[True]).items():
+            times[name][1] = min(times[name][1], again)
     baselines["db restore"] = baselines["db backup"]
     baselines["score --queue, until a worker is done"] = baselines["score"]
     for name, (command, call) in large.items():

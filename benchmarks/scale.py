@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.baselines import bare_dump
+from benchmarks.baselines import bare_dump, bare_dump_of
 from benchmarks.harness import (
     COMMAND,
     invent_arguments,
@@ -60,17 +60,14 @@ def _full_store() -> None:
                 full,
                 full / empty[name],
             )
+        bare, viewed = (timed(partial(store.sql, db, query)) for query in AVERAGES)
+        row("each model's mean: bare table, `scores`, ratio", bare, viewed, viewed / bare)
         row("a bare COPY of them to a file", copy := bare_dump(db, ["predictions"], folder, 1))
         for format in ("parquet", "csv"):
             seconds, megabytes = run("export", "predictions", "--out", folder / f"all.{format}")
             row(f"export them to {format}: seconds, ratio, MB", seconds, seconds / copy, megabytes)
-        bare, viewed = (timed(partial(store.sql, db, query)) for query in AVERAGES)
-        row(
-            "each model's mean: from the bare table, from `scores`, ratio",
-            bare,
-            viewed,
-            viewed / bare,
-        )
+        copy = bare_dump_of(db, folder / "all.csv")
+        row("a bare COPY of the CSV's own columns: seconds, ratio", copy, seconds / copy)
 
 
 def _workers_and_responses() -> None:

@@ -68,9 +68,11 @@ def _scored(db: Database, query: Select[Any], models: list[Any]) -> Pieces:
             )
         for model, file in product(models, files):
             rows = pd.read_feather(file)
-            rows = rows.join(scores_of(db, model, rows), how="inner")
+            scores = scores_of(db, model, rows)
+            rows = rows if len(scores) == len(rows) else rows.loc[scores.index]
             is_blank = rows["property"].notna() & (not model.reads_property)
             yield rows.assign(
+                **scores,
                 option=rows["option"].astype("Int64").mask(rows["option"] == 0),
                 model=model.model,
                 fingerprint=model.fingerprint,

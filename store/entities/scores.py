@@ -57,7 +57,8 @@ def _read(db: Database, table: Table, own: str, wanted: pd.DataFrame) -> pd.Data
     numbers = "".join(f"{key}::{'int8' if TYPES[key] is np.int64 else 'int'}, " for key in keys)
     query = f"SELECT {numbers} coalesce(score, 'NaN') AS score FROM {found}"
     scores = read_numbers(db, {key: TYPES[key] for key in [*keys, "score"]}, query, runs)
-    result = wanted.join(scores.set_index(keys), on=keys, how="inner")[["score"]]
+    places = scores.set_index(keys).index.get_indexer(wanted.set_index(keys).index)
+    result = scores[["score"]].take(places[places >= 0]).set_axis(wanted.index[places >= 0])
     result["reason"] = pd.Series(index=result.index, dtype="str")
     if result["score"].hasnans:
         query = f"SELECT {', '.join(keys)}, reason FROM {found} WHERE reason IS NOT NULL"

@@ -128,10 +128,11 @@ def _meanwhile[Piece](write: Callable[[int, Piece], None], pieces: Iterable[Piec
 
 
 def _defused(texts: pd.Series) -> pd.Series:
+    starts = pc.unique(pc.utf8_slice_codeunits(pa.array(texts), 0, 1)).drop_null()
+    if all(map(str.isalnum, starts.to_pylist())):
+        return texts
     # pandas would hand this pattern to Python's own engine, which takes forty times as long.
     risky = pc.match_substring_regex(pa.array(texts), r"^['\p{Z}\p{Cc}]*[=+@-]")
-    if not pc.any(risky).as_py():
-        return texts
     is_risky = risky.fill_null(False).to_numpy(zero_copy_only=False)
     return texts.mask(is_risky & ~texts.str.fullmatch(r"-[\d.]+"), "'" + texts)
 
@@ -148,7 +149,8 @@ def _parquet(pieces: Iterator[pd.DataFrame], path: Path) -> None:
         pa.Table.from_pandas(p, preserve_index=False).replace_schema_metadata() for p in pieces
     )
     first = next(tables)
-    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+    options = {"use_dictionary": False, "compression": "zstd"}  # Faster, and no larger.
+    with pyarrow.parquet.ParquetWriter(path, first.schema, **options) as writer:
         _meanwhile(lambda _, table: writer.write_table(table), chain([first], tables))
 
 
