@@ -1,7 +1,8 @@
 -- The views. `db upgrade` applies this file after the migrations.
 --
 -- Lookups are lateral subqueries fenced with OFFSET 0, so that they stay index probes whatever
--- the planner believes of a table that has just grown by millions of rows.
+-- the planner believes of a table that has just grown by millions of rows. A set's rows are
+-- asked for in order, or beside one huge set it would read them all to find a small one's.
 
 CREATE OR REPLACE VIEW store.newest AS
 SELECT * FROM store.entries e
@@ -93,7 +94,8 @@ SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.new
 FROM store.set_versions e
 CROSS JOIN LATERAL (
     SELECT * FROM store.set_rows
-    WHERE e.has_arguments AND entry_id = e.id AND argument_id IS NOT NULL OFFSET 0
+    WHERE e.has_arguments AND entry_id = e.id AND argument_id IS NOT NULL
+    ORDER BY position OFFSET 0
 ) r
 LEFT JOIN LATERAL (
     -- As an aggregate it has one row, so a query that reads none of it skips the lookup.
@@ -127,7 +129,8 @@ SELECT e.id AS entry_id, e.name AS stimulus_set, e.version AS set_version, e.new
 FROM store.set_versions e
 CROSS JOIN LATERAL (
     SELECT * FROM store.set_rows
-    WHERE e.has_choices AND entry_id = e.id AND choice_id IS NOT NULL OFFSET 0
+    WHERE e.has_choices AND entry_id = e.id AND choice_id IS NOT NULL
+    ORDER BY position OFFSET 0
 ) r
 CROSS JOIN LATERAL (SELECT arguments FROM store.choice_lists WHERE id = r.choice_id OFFSET 0) c
 CROSS JOIN LATERAL unnest(c.arguments) WITH ORDINALITY AS o (argument_id, option)
@@ -247,7 +250,9 @@ SELECT e.name AS stimulus_set, r.position, r.id,
     CASE WHEN e.several_scales AND r.choice_id IS NULL
         THEN store.percent(h.value, c.scale_low, c.scale_high) ELSE h.value END AS rescaled
 FROM store.set_versions e
-CROSS JOIN LATERAL (SELECT * FROM store.set_rows WHERE e.answered AND entry_id = e.id OFFSET 0) r
+CROSS JOIN LATERAL (
+    SELECT * FROM store.set_rows WHERE e.answered AND entry_id = e.id ORDER BY position OFFSET 0
+) r
 CROSS JOIN LATERAL (
     SELECT * FROM store.set_responses WHERE (entry_id, position) = (e.id, r.position) OFFSET 0
 ) h
