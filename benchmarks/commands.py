@@ -54,7 +54,11 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
         importing("categories", "--name", "w"),
         importing("aliases", "--space", "w"),
         importing("similarities", "--name", "p"),
-        importing("vectors", "--name", "v"),
+        (
+            f"import vectors {f}/vectors.csv --name v",
+            lambda: workers.import_vectors(db, f / "vectors.csv", "v"),
+            "vectors.csv",
+        ),
         (
             f"import embedding {f}/embedding.csv --name e",
             lambda: workers.import_embedding(db, f / "embedding.csv", "e"),
@@ -179,7 +183,7 @@ def _queued(db: store.Database) -> float:
         worker.stderr.readline()
         start = time.perf_counter()
         run("score", "again", "-m", "projection", "-m", "scm:alpha=0.4", "--queue")
-        while set(store.list_jobs(db)["state"]) != {"done"}:
+        while store.list_jobs(db)["state"].isin(["waiting", "running"]).any():
             time.sleep(0.02)
         seconds = time.perf_counter() - start
         worker.terminate()

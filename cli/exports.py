@@ -38,7 +38,7 @@ def arguments(name: Named, out: Out) -> None:
 
 @commands.command()
 def responses(name: Named, out: Out) -> None:
-    """A set's responses, under pseudonyms."""
+    """A set's responses as stored, under pseudonyms. To analyse them, see `long`."""
     _export("responses", name, out)
 
 

@@ -33,12 +33,6 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
 
 @commands.command()
-def links(name: Study, format: Shown = Format.table) -> None:
-    """Print the link for participants, and one to preview each arm."""
-    show(store.study_links(store.connect(), name), format)
-
-
-@commands.command()
 def status(
     name: Annotated[str | None, Argument(help="A study. By default, all of them.")] = None,
     people: Annotated[
@@ -48,7 +42,7 @@ def status(
     format: Shown = Format.table,
     out: AlsoOut = None,
 ) -> None:
-    """Say who has finished, who has timed out, and who is flagged and why."""
+    """Say who has finished, who has timed out, and who is flagged. Print your links."""
     if people and not name:
         raise BadParameter("name the study whose people to list.")
     db, before = store.connect(), None
@@ -59,10 +53,15 @@ def status(
         if not watch:
             break
         time.sleep(WATCH_SECONDS)
-    if name and not people and format == Format.table and table["flagged"].any():
+    if people or not name or format != Format.table:
+        return
+    if table["flagged"].any():
         say("\nFlagged, which is no reason not to pay:")
         flagged = store.study_sessions(db, name).dropna(subset="flags")
         show(flagged, format, details=["started_at"])
+    if len(links := store.study_links(db).query("study == @name")):
+        say("")
+        show(links, format, details=["study"])
 
 
 @commands.command("open")

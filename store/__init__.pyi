@@ -42,7 +42,6 @@ from .importers.predictions import import_predictions as import_predictions
 from .importers.prompts import import_prompt as import_prompt
 from .importers.responses import import_responses as import_responses
 from .importers.similarities import import_similarities as import_similarities
-from .importers.vectors import import_vectors as import_vectors
 from .jobs.status import cancel as cancel
 from .jobs.status import list_jobs as list_jobs
 from .jobs.status import watch_jobs as watch_jobs

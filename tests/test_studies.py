@@ -286,7 +286,8 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
     assert db.column("SELECT reason FROM participants WHERE excluded") == [
         "failed an attention check"
     ]
-    assert "identical" in cli("study", "status", "s").stdout
+    status = cli("study", "status", "s").stdout
+    assert "identical" in status and link.rpartition("/")[2] in status
     cli("exclude", "--set", "set", "same", "--flag", "fast", "--flag", "unfinished")
     gone.finish()
     assert count(db, "responses") == 12

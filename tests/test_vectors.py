@@ -74,12 +74,12 @@ def test_a_bad_file_names_its_fault_and_stores_nothing(db, file, name, content, 
 
 
 def test_a_word_that_could_be_a_header_loses_no_row(db, file):
-    store.import_vectors(db, file("name,0.5,1\ncat,1,2\nword,0,1\ndog,3,4\n"), "v")
+    workers.import_vectors(db, file("name,0.5,1\ncat,1,2\nword,0,1\ndog,3,4\n"), "v")
     assert stored(db, "v") == {"name": [0.5, 1], "cat": [1, 2], "word": [0, 1], "dog": [3, 4]}
 
 
 def test_a_top_row_that_could_be_either_is_reported(db, file):
-    summary = store.import_vectors(db, file("dog,1,2,3\ncat,3,1,2\n"), "v")
+    summary = workers.import_vectors(db, file("dog,1,2,3\ncat,3,1,2\n"), "v")
     assert "1 top row of whole numbers, taken as the header" in str(summary)
 
 

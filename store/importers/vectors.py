@@ -34,12 +34,7 @@ Read = tuple[pd.DataFrame, dict[str, int], dict[str, Any]]
 def import_vectors(
     db: Database, source: Source, name: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:
-    """Store vectors as the space `name`.
-
-    `source` is a path or a DataFrame with the item and a column for each dimension, or a GloVe or
-    word2vec text file. `sheet` picks a worksheet, and `dry_run` stores nothing. Returns what was
-    stored.
-    """
+    """`workers.import_vectors`, for a table or a file of word vectors."""
     catalogue.check_name(name)
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     if path and path.is_file() and is_word_vectors(path):

@@ -23,9 +23,10 @@ FILE_ENDING = re.compile(r"\.[a-z]+$", re.IGNORECASE)
 def import_vectors(
     db: Database, source: Source, name: str, *, sheet: str | None = None, dry_run: bool = False
 ) -> Summary:
-    """As `store.import_vectors`, with its `name`, `sheet` and `dry_run`.
+    """Store vectors as the space `name`, unless `dry_run`. Returns what was stored.
 
-    But `source` may also be a sentence encoder's folder or Hugging Face id, which makes a space
+    `source` is a path or a DataFrame with the item and a column for each dimension, in any `sheet`,
+    or a GloVe or word2vec text file. A sentence encoder's folder or Hugging Face id makes a space
     that takes any word.
     """
     if isinstance(source, pd.DataFrame) or not _is_encoder(str(source)):
