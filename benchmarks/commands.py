@@ -94,8 +94,8 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
             "vectors",
         ),
         (
-            "train isc-ci --name n --networks 1 --episodes 2000",
-            lambda: workers.train_isc_ci(db, "n", networks=1, episodes=2000),
+            "train isc-ci --name n --networks 1 --episodes {rows}",
+            lambda: workers.train_isc_ci(db, "n", networks=1, episodes=rows),
             "vectors",
         ),
         exporting("predictions", "s", "csv", scored),
