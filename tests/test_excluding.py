@@ -54,6 +54,9 @@ def test_a_pilot_is_said_to_be_pooled_until_it_is_excluded(two_studies, caplog):
         ({"participants": "a"}, "2 people in s have the id"),
         ({"participants": ["b", "z"]}, "no responses from 'z'"),
         ({"factors": "study=mian"}, "no answers with study=mian"),
+        ({"factors": ["study=main", "study=pilot"]}, "one level"),
+        ({"factors": "study=pilot", "lift": True}, "Without ids"),
+        ({"factors": "session=practice"}, "Without ids"),
         ({"flags": "slow"}, "no flag 'slow'"),
     ],
 )
@@ -71,6 +74,6 @@ def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies
 def test_a_bundles_people_do_not_come_again_under_their_own_ids(two_studies, tmp_path):
     store.export_bundle(db := two_studies, "s", tmp_path / "bundle")
     store.import_bundle(db, tmp_path / "bundle", prefix="their-")
-    with pytest.raises(InputError, match=r"3 people .* would count twice"):
+    with pytest.raises(InputError, match="would count twice"):
         store.import_responses(db, answers("acde", 1), "their-s")
-    assert store.import_responses(db, answers("acde", 2), "their-s").stored["participants"] == 4
+    assert count(db, "responses") == 60

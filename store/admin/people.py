@@ -41,13 +41,17 @@ def exclude(
 
     `participants` are their own ids or pseudonyms. `flags` adds those of a study who have one of
     failed check, fast, identical and unfinished. `factors`, as in `study=pilot`, takes only the
-    answers under those levels: theirs, or with nobody named, everyone's. Whoever came to a study is
+    answers under those levels: theirs, or with nobody named, a whole study's. Whoever came to a study is
     excluded from all of its sets. With `lift` they count again, though whoever failed a check must
     be named, or have that flag lifted.
     """
     ids, flags, levels = several(participants), several(flags), _levels(factors)
     if not (ids or flags or levels):
         raise InputError("Say whom to exclude: some participants, a --flag or a --factor.")
+    if len(levels) < len(several(factors)):
+        raise InputError("Give one level of a factor at a time.")
+    if levels and not ids and (lift or list(map(header_key, levels)) != ["study"]):
+        raise InputError("Without ids, --factor can only exclude a whole study, as in study=pilot.")
     if odd := set(flags) - set(FLAGS):
         raise unknown("flag", odd.pop(), FLAGS)
     with db.transaction():

@@ -84,5 +84,5 @@ def model_of(function: Callable[..., Any], name: str) -> type[Model]:
     )
     model.function, model.own_parameters = function, list(fields)
     model.takes_negatives = takes_negatives
-    model.conclusion_first = leading[0].startswith("conc") or leading[-1].startswith("prem")
+    model.conclusion_first = leading[0] == "conclusion" or leading[-1] == "premises"
     return model

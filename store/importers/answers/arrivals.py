@@ -178,11 +178,13 @@ class Arrivals:
     def _refuse_bundled(self) -> None:
         """A bundle has no key, so its people's own ids would count as other people's."""
         first = min(self.versions.entries, key=lambda entry: entry.version)
-        if "bundle" in first.details and not self.layout.between:
-            others = stored_responses(self.db, first.id, list(self.register.people))
-            others = others[~others["participant"].isin(self.given["participant"])]
-            others["stimulus"] = self.versions.stimuli[first.id][others["position"]]
-            repeats.refuse_same_people(self.given[self.given["new"]], others)
+        if "bundle" in first.details and answer_count(self.db, first):
+            strangers = set(self.given["participant"]) - set(self.stored["participant"])
+            if strangers:
+                raise InputError(
+                    f"{self.name} came from a bundle, so its people cannot be told from these, and "
+                    "some would count twice. Import the stimuli and these files under another name."
+                )
 
     def _give_cells(self) -> None:
         given = self.given

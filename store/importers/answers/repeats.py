@@ -64,20 +64,3 @@ def refuse_twins(given: pd.DataFrame, stored: pd.DataFrame, total: int) -> None:
             "--relabel. If they are further ones that happen to be the same, give them a --factor "
             "and name it with --between or --within."
         )
-
-
-def refuse_same_people(new: pd.DataFrame, stored: pd.DataFrame) -> None:
-    """Raise if most people on either side gave just the answers of one on the other."""
-
-    def answers_of_each(rows: pd.DataFrame) -> pd.Series:
-        hashes = pd.util.hash_pandas_object(rows[["stimulus", "value"]].astype(float), index=False)
-        return hashes.groupby(rows["participant"]).sum()
-
-    theirs, ours = answers_of_each(new), answers_of_each(stored)
-    if (twins := theirs.isin(ours).sum()) > min(len(theirs), len(ours)) / 2:
-        raise InputError(
-            f"{twins:,} people in {new['source'].iloc[0]} gave the very answers of people in the "
-            "bundle that this set came from, and would count twice. Import the stimuli and these "
-            "files under another name. If they are other people, give them a --factor and name "
-            "it with --between."
-        )
