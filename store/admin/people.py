@@ -41,9 +41,9 @@ def exclude(
 
     `participants` are their own ids or pseudonyms. `flags` adds those of a study who have one of
     failed check, fast, identical and unfinished. `factors`, as in `study=pilot`, takes only the
-    answers under those levels: theirs, or with nobody named, a whole study's. Whoever came to a study is
-    excluded from all of its sets. With `lift` they count again, though whoever failed a check must
-    be named, or have that flag lifted.
+    answers under those levels: theirs, or with nobody named, a whole study's. Whoever came to a
+    study is excluded from all of its sets. With `lift` they count again, though whoever failed a
+    check must be named, or have that flag lifted.
     """
     ids, flags, levels = several(participants), several(flags), _levels(factors)
     if not (ids or flags or levels):
