@@ -24,7 +24,7 @@ from inductdb.workers.models.cues import STUDIES
 from inductdb.workers.operations import paper_models
 
 from .helpers import count, local_server, save, tiny_classifier
-from .test_docs import blocks, run_console
+from .test_docs import blocks
 
 pytestmark = pytest.mark.xdist_group("public")
 FACTORS = [
@@ -183,13 +183,8 @@ def test_focus_fits_the_sets_that_it_was_chosen_on_and_is_marked_so(public):
     assert evaluated(public, "isc-ci-2b", "focus")["agreement"].item() > 0.85
 
 
-def test_reproduce_computes_both_papers_with_our_own_models(
-    db, shared, cli, file, tmp_path, monkeypatch
-):
+def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path, monkeypatch):
     monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
-    monkeypatch.setattr(paper_models, "train_isc_ci", partial(workers.train_isc_ci, networks=2))
-    file("robin 1 0\ncrow 1 1\n", "glove.6B.100d.txt")
-    run_console("docs/words.md", cli)  # It trains the completion, which `reproduce` then takes.
     judge = save(tmp_path / "nli", *tiny_classifier(labels=["entailment", "not"]))
     monkeypatch.setattr(paper_models, "NLI_JUDGES", [judge, tmp_path / "absent"])
     missing = workers.reproduce(db, tmp_path / "out", also="nli")
@@ -200,7 +195,7 @@ def test_reproduce_computes_both_papers_with_our_own_models(
     ]
     assert "absent" in missing["rows"][1]
 
-    net, any_word = "isc-ci-leuven", "overlap:space=completion"
+    net, any_word = "isc-ci-leuven", "overlap:space=public-completion"
     assert evaluated(db, "isc-ci-ratings", net)["r"].mean() > 0.54
     assert evaluated(db, "isc-ci-2b", net)["agreement"].item() > 0.75
     assert evaluated(db, "isc-ci-4a", net)["clear_agreed"].item() >= 24
@@ -227,13 +222,12 @@ def test_reproduce_computes_both_papers_with_our_own_models(
     assert all(text in page for text in ("Figure 10", "Table 1", "published", "0.724", "De Deyne"))
     assert "a tie goes to the first option" in page
     check_the_leader(db)
-    run_console("docs/results.md", cli)
 
 
 def check_the_leader(db):
     """It shares the test above, whose completion takes long to train."""
     store.import_dataset(db, ["han2024", "han2024-pairs", "osherson1990"])
-    models = [f"{kind}:space=completion" for kind in ("overlap", "cues")]
+    models = [f"{kind}:space=public-completion" for kind in ("overlap", "cues")]
     table = workers.leaderboard(db, models, sets=STUDIES).query("rank == 1").set_index("study")
     assert table["model"].iloc[0] == models[1]
     assert table["note"][1:].str.startswith("fitted without this study").all()
