@@ -1,6 +1,7 @@
 """`inductdb study ...`"""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from typer import Argument, BadParameter, Option
 from inductdb import store, web
 from inductdb.cli.options import AlsoOut, File, Format, Host, Port, Sheet, Shown, group
 from inductdb.cli.printing import note, say, show
+from inductdb.store.errors import RefusedError
 
 app = group()
 commands = group("Put stimuli before participants, and collect their answers.")
@@ -59,7 +61,8 @@ def status(
         say("\nFlagged, which is no reason not to pay:")
         flagged = store.study_sessions(db, name).dropna(subset="flags")
         show(flagged, format, details=["started_at"])
-    if len(links := store.study_links(db).query("study == @name")):
+    with suppress(RefusedError):  # Only its owner gets the links.
+        links = store.study_links(db, name)
         say("")
         show(links, format, details=["study"])
 
