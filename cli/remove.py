@@ -88,11 +88,11 @@ def exclude(
     ] = None,
     factors: Annotated[
         list[str] | None,
-        Option("--factor", metavar="NAME=VALUE", help="Only the answers under this level."),
+        Option("--factor", metavar="NAME=VALUE", help="Only people with this level."),
     ] = None,
-    lift: Annotated[bool, Option("--lift", help="Let them count again.")] = False,
+    lift: Annotated[bool, Option("--lift", help="Let those whom you name count again.")] = False,
 ) -> None:
-    """Keep some people's answers out of every analysis."""
+    """Keep some people out of every analysis."""
     chosen = {"flags": flags or (), "factors": factors or ()}
     count = store.exclude(store.connect(), stimulus_set, participants or (), **chosen, lift=lift)
     say(f"People whose answers {'count again' if lift else 'are excluded'}: {count:,}.")

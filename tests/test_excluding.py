@@ -55,8 +55,9 @@ def test_a_pilot_is_said_to_be_pooled_until_it_is_excluded(two_studies, caplog):
         ({"participants": ["b", "z"]}, "no responses from 'z'"),
         ({"factors": "study=mian"}, "no answers with study=mian"),
         ({"factors": ["study=main", "study=pilot"]}, "one level"),
-        ({"factors": "study=pilot", "lift": True}, "Without ids"),
-        ({"factors": "session=practice"}, "Without ids"),
+        ({"factors": "study=pilot", "lift": True}, "takes only ids"),
+        ({"flags": "fast"}, "s has none"),
+        ({"participants": "b", "factors": "stduy=pilot"}, "no answers with stduy=pilot"),
         ({"flags": "slow"}, "no flag 'slow'"),
     ],
 )
@@ -64,6 +65,25 @@ def test_a_mistake_excludes_nobody(two_studies, options, problem):
     with pytest.raises(InductDBError, match=problem):
         store.exclude(two_studies, "s", **options)
     assert count(two_studies, "responses") == 30
+
+
+def test_a_pilot_comes_back_by_the_pseudonyms_that_are_listed(two_studies, cli):
+    cli("exclude", "--set", "s", "--factor", "study=pilot")
+    refused = cli("exclude", "--set", "s", "--factor", "study=pilot", "--lift", ok=False)
+    assert count(two_studies, "responses") == 18
+    cli("exclude", "--set", "s", "--lift", *refused.stderr.rpartition(":")[2].split())
+    assert count(two_studies, "responses") == 30
+
+
+def test_a_factor_picks_people_and_never_a_part_of_their_answers(db):
+    store.import_arguments(db, STIMULI, "s")
+    given = answers("ab").assign(block=lambda table: np.where(table["id"] < 2, "first", "second"))
+    store.import_responses(db, given, "s", factors="block")
+    with pytest.raises(InputError, match="Not all the answers of"):
+        store.exclude(db, "s", "a", factors="block=first")
+    with pytest.raises(InputError, match="has to name a study"):
+        store.exclude(db, "s", factors="block=first")
+    assert count(db, "responses") == 12
 
 
 def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies):

@@ -291,8 +291,12 @@ def test_flags_exclusions_and_pay_are_three_things(db, link, file, cli):
     cli("exclude", "--set", "set", "same", "--flag", "fast", "--flag", "unfinished")
     gone.finish()
     assert count(db, "responses") == 12
-    assert store.exclude(db, "set", flags="fast", lift=True) == 1
-    store.exclude(db, "set", table["participant"][3], lift=True)
+    with pytest.raises(InductDBError, match=f"only ids.*{table['participant'][1]}"):
+        store.exclude(db, "set", flags="fast", lift=True)
+    with pytest.raises(InductDBError, match="no answers with study=t"):
+        store.exclude(db, "set", flags="fast", factors="study=t")
+    assert store.exclude(db, "set", flags="fast", factors="study=s") == 2
+    assert store.exclude(db, "set", ["quick", table["participant"][3]], lift=True) == 2
     assert count(db, "responses") == 24
     store.remove_participant(db, "set", "quick")
     removed = store.reconcile(db, "s", export).loc[1]
@@ -359,7 +363,9 @@ def test_the_collectors_login_reads_and_changes_nothing(db, link, login):
     assert everything(db) == before
 
 
-def test_a_member_runs_studies_of_their_own_sets_alone(starter, create, collector, login):
+def test_a_member_runs_studies_of_their_own_sets_alone(
+    starter, create, collector, login, cli, monkeypatch
+):
     create()
     member, other, reader = login("member"), login("member"), login("reader")
     with pytest.raises(InductDBError, match="Only its owner or an admin can collect"):
@@ -368,10 +374,13 @@ def test_a_member_runs_studies_of_their_own_sets_alone(starter, create, collecto
     store.create_study(member, STUDY | {"name": "mine", "sets": "own"})
     for id in "12":
         Participant(links(member, collector, "mine")["participants"], id).finish(attentive=False)
-    assert store.exclude(member, "own", flags="failed check", lift=True) == 2
+    assert store.exclude(member, "own", ["1", "2"], lift=True) == 2
     assert store.remove_participant(member, "own", "1") == 6
     assert store.study_status(reader, "mine")["answers"].sum() == 6
     assert store.study_links(other).empty
+    for who, sees_links in [(member, True), (other, False), (reader, False)]:
+        monkeypatch.setenv("INDUCTDB_URL", who.url)
+        assert ("http" in cli("study", "status", "mine").stdout) == sees_links
     theirs = starter.value("SELECT id FROM store.entries WHERE name = 'set'")
     forged = f"INSERT INTO store.study_rows VALUES ('mine', 99, {theirs}, 0, 0, '[]')"
     for who, statement in [

@@ -64,9 +64,13 @@ def mark_people(
     db: Database, entry: Entry, versions: Sequence[Entry], people: list[int], excluded: bool
 ) -> None:
     """Whoever has this mark on all their answers in one version gets it in all the others."""
-    people = wholly(db, [entry], people, excluded)
-    mark_sessions(db, people, excluded)
-    if len(versions) > 1 and people:
+    mark_wholly(db, versions, wholly(db, [entry], people, excluded), excluded)
+
+
+def mark_wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded: bool) -> None:
+    """Mark all of their answers, and those that they go on to give in a study."""
+    if people:
+        mark_sessions(db, people, excluded)
         others = update(SET_RESPONSES).filter_by(excluded=not excluded)
         db.execute(others.where(_given_by(people, versions)).values(excluded=excluded))
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import Any
 
-from sqlalchemy import delete, update
+from sqlalchemy import any_, delete, select, update
 
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SESSIONS, STUDIES, STUDY_KEYS, STUDY_LISTS, STUDY_ROWS
@@ -45,6 +46,14 @@ def pseudonyms(db: Database, study: str, ids: Iterable[str]) -> list[int]:
 def sessions_with_id(db: Database, set_name: str, id: str) -> dict[int, dict[str, str]]:
     """The number and the factors of whoever came with this id to a study of a set."""
     return dict(db.rows(WITH_ID, [visitor(id), set_name]))
+
+
+def sessions_of(db: Database, set_name: str) -> list[Any]:
+    """The `participant`, `factors` and `sets` of everyone who came to a study of a set."""
+    query = select(*SESSIONS.c["participant", "factors"], STUDIES.c.sets)
+    return db.rows(
+        query.where(SESSIONS.c.study == STUDIES.c.name, any_(STUDIES.c.sets) == set_name)
+    )
 
 
 def study_scale(db: Database, set_name: str) -> tuple[int, int] | None:
