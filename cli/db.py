@@ -73,12 +73,8 @@ def add_user(
     given = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     if given == "":
         raise BadParameter("stdin holds no password.")
-    from inductdb.store.admin.users import role_of
-
-    db = store.connect()
-    before = role_of(db, name)
-    password = store.add_user(db, name, role and role.value, given, update=update)
-    done = f"{'Changed' if before else 'Added'} {name}, with the role {role_of(db, name)}."
+    password = store.add_user(store.connect(), name, role and role.value, given, update=update)
+    done = f"{'Updated' if update else 'Added'} the login {name}."
     note(done + ("" if given else " Their password is not shown again:"))
     if not given:
         say(password)

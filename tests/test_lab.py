@@ -242,6 +242,8 @@ def test_an_added_admin_can_upgrade_restore_and_change_any_user(tmp_path, founde
         store.add_user(admin, "student", "member", update=True)
         store.add_user(admin, "first", "reader", update=True)
         store.add_user(admin, "first", update=True)  # A new password alone.
+        with pytest.raises(InductDBError, match="no user 'frist'"):
+            store.add_user(admin, "frist", update=True)
         store.add_user(admin, "leaver")
         store.import_arguments(login("leaver"), arguments("a -> c"), "left")
         for heir in (None, "first", "nobody"):
@@ -257,7 +259,7 @@ def test_an_added_admin_can_upgrade_restore_and_change_any_user(tmp_path, founde
             lambda: store.import_arguments(login("first"), arguments("a -> b"), "t"),
             lambda: login("student").execute("SELECT store.set_login('x', 'inductdb_admin', 'x')"),
             *(
-                lambda name=name: store.add_user(admin, name, update=True)
+                lambda name=name: store.add_user(admin, name, "member", update=True)
                 for name in ("founder", "inductdb", "stranger")
             ),
         ):

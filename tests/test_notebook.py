@@ -137,6 +137,7 @@ def test_it_is_never_sent_to_workers_and_other_processes_only_read_it(small, cli
         (dict, "x", "must extend"),
         (lambda premises, conclusion: conclusion, "x", "must return one number"),
         (lambda argument: arguments().loc["a"], "x", "raised KeyError.*test_notebook.py"),
+        (lambda argument: argument.conclusion, "x", "must return one number, not '"),
         (lambda argument: 1 / 0, "x", "x raised ZeroDivisionError.*line \\d+ of"),
     ],
 )

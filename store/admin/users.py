@@ -67,11 +67,11 @@ def add_user(
 ) -> str:
     """As an admin, create the login `name`, or with `update` change one. Returns its password.
 
-    `role` is reader, member, worker, collector or admin. By default a login keeps its own, and a
-    new one is a member. Without a `password`, one is made up. Only its hash is sent to the server.
+    `role` is reader, member, worker, collector or admin. By default a new login is a member, and
+    one that is changed keeps its own. Without a `password`, one is made up. Only its hash is sent
+    to the server.
     """
-    role = role or role_of(db, name) or "member"
-    if role not in ROLES:
+    if role and role not in ROLES:
         raise unknown("role", role, ROLES)
     if not re.fullmatch(r"(?!pg_|inductdb_|public$)[a-z][a-z0-9_.-]{0,62}", name):
         raise InputError(f"{name!r} cannot be a login. Use lower-case letters, digits, _, . and -.")
@@ -81,9 +81,13 @@ def add_user(
         password.encode(), name.encode(), b"scram-sha-256"
     )
     with db.transaction():
+        if update and not (role := role or role_of(db, name)):
+            raise NotFoundError(f"There is no user {name!r}. To add one, also give a --role.")
         if not update and db.value("SELECT true FROM pg_roles WHERE rolname = %s", [name]):
             raise InputError(f"The server already has a login {name!r}. --update changes it.")
-        db.execute(select(func.store.set_login(name, f"inductdb_{role}", hashed.decode())))
+        db.execute(
+            select(func.store.set_login(name, f"inductdb_{role or 'member'}", hashed.decode()))
+        )
     return password
 
 

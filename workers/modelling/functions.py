@@ -1,8 +1,9 @@
 """A plain function as a model. Its parameters with defaults are those of the spec."""
 
 import inspect
+import reprlib
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, SupportsFloat
 
 import numpy as np
 from pydantic import create_model
@@ -37,9 +38,9 @@ class FunctionModel(Model):
                 value, reasons[row] = np.nan, str(reason)
             if value is None:
                 value, reasons[row] = np.nan, "the function returned None"
-            if np.ndim(value):
-                name, shape = type(self).__name__, np.shape(value)
-                raise InputError(f"The model {name} must return one number, not the shape {shape}.")
+            if np.ndim(value) or isinstance(value, str) or not isinstance(value, SupportsFloat):
+                name, gave = type(self).__name__, reprlib.repr(value)
+                raise InputError(f"The model {name} must return one number, not {gave}.")
             values.append(float(value))
         scores = Scores.of(values)
         scores.refuse(list(reasons), list(reasons.values()))
@@ -59,8 +60,10 @@ class OfVectors(FunctionModel, VectorModel):
         def vectors(rows: Any) -> Floats:
             return np.array(block.items.values[rows], float)  # A copy, which it may change.
 
-        leading = [block.premises, block.conclusion][:: -1 if self.conclusion_first else 1]
-        rows = zip(*leading, block.negatives, strict=True)
+        first, second = block.premises, block.conclusion
+        if self.conclusion_first:
+            first, second = second, first
+        rows = zip(first, second, block.negatives, strict=True)
         return self._call_each(((vectors(a), vectors(b)), vectors(n)) for a, b, n in rows)
 
 
