@@ -21,7 +21,7 @@ from inductdb.workers.modelling.notebook import DEFINED
 from inductdb.workers.modelling.plugins import installed
 
 from .browsing import chromium
-from .forking import run_command
+from .forking import Command, run_command
 from .helpers import SHARED
 from .participants import address_of
 
@@ -126,13 +126,16 @@ def spawn(server, tmp_path):
     """Starts the real command in the background, and ends it with the test."""
     processes = []
 
-    def start(*arguments, **environment):
-        with (tmp_path / f"process{len(processes)}.log").open("w") as log:
-            command = [Path(sys.executable).with_name("inductdb"), *map(str, arguments)]
-            process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=os.environ | environment
-            )
-        process.log = Path(log.name)
+    def start(*arguments, forked=True, **environment):
+        (log := tmp_path / f"process{len(processes)}.log").touch()
+        words, environment = list(map(str, arguments)), os.environ | environment
+        if forked:
+            process = Command(words, Path.cwd(), [Path(os.devnull), log, log], environment)
+        else:
+            with log.open("w") as output:
+                command = [Path(sys.executable).with_name("inductdb"), *words]
+                process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+        process.log = log
         processes.append(process)
         return process
 

@@ -207,7 +207,7 @@ def test_a_worker_that_can_no_longer_compute_gives_its_batch_back_and_stops(
     numbered(db, "s", 4)
     job = workers.score(db, "s", "slow:seconds=0,torch=true", queue=True)["job"].item()
     path = f"{tmp_path}:{os.environ['PYTHONPATH']}"
-    broken = spawn("worker", "--device", "cpu", TORCH_BROKEN="1", PYTHONPATH=path)
+    broken = spawn("worker", "--device", "cpu", forked=False, TORCH_BROKEN="1", PYTHONPATH=path)
     assert broken.wait(120) == 1
     assert "cannot compute, and stops. libcudart.so" in broken.log.read_text()
     assert store.list_workers(db).empty
