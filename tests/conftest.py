@@ -1,5 +1,6 @@
 """Every test gets a database of its own on one real, embedded PostgreSQL."""
 
+import gc
 import os
 import shutil
 import signal
@@ -31,6 +32,7 @@ settings.register_profile(
 settings.load_profile("quick")
 NUMBERS = count()
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run two at a time.
+gc.set_threshold(100_000)  # With torch loaded, each search for cycles takes long.
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

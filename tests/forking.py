@@ -14,7 +14,8 @@ from functools import partialmethod
 from pathlib import Path
 
 LIBRARIES = """pandas pyarrow.csv sqlalchemy.dialects.postgresql psycopg pydantic_settings typer
-scipy.stats matplotlib.figure jinja2 inflect celery celery.worker uvicorn torch transformers.modeling_utils"""
+scipy.stats matplotlib.figure jinja2 inflect celery celery.worker uvicorn torch
+transformers.modeling_utils"""
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(LIBRARIES.split())
 

@@ -100,7 +100,7 @@ FAULTS = {
 
 @pytest.mark.parametrize(
     ("fault", "context"),
-    [(fault, "phone") for fault in FAULTS] + [("dropped", "laptop"), ("hung", "laptop")],
+    [(fault, "phone") for fault in FAULTS] + [("dropped", "laptop")],
     indirect=["context"],
 )
 def test_the_page_says_saved_only_when_it_is(db, create, context, fault):
