@@ -96,6 +96,20 @@ def test_what_needs_a_server_a_key_or_hours_is_at_least_a_valid_command(page):
             assert command.make_context(line, words).args == []
 
 
+@pytest.mark.skipif(not os.environ.get("SLOW_EXAMPLES"), reason="takes some minutes")
+def test_the_examples_that_train_and_fit_run(db, cli, file, shared, monkeypatch):
+    monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
+    file("robin 1 0\ncrow 0 1\n", "glove.6B.100d.txt")
+    cli("import", "dataset", "leuven", "isc-ci", "han2024")
+    scripts = [
+        script for page in ("results", "words") for _, script in blocks(f"docs/{page}.md", "sh")
+    ]
+    typed = "".join(script for script in scripts if "train verifier" not in script)  # Hours.
+    lines = re.findall(r"^inductdb (.*)", typed, re.M)
+    printed = "".join(cli(*shlex.split(line)).stdout for line in lines)
+    assert "overlap:space=completion" in printed and "Stored space both@1" in printed
+
+
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with lme4 and RPostgreSQL")
 def test_the_r_recipes_run(db, starter, file, tmp_path):
     store.generate(db, "similarity", "pilot", n=20)
