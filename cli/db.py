@@ -73,8 +73,10 @@ def add_user(
     given = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     if given == "":
         raise BadParameter("stdin holds no password.")
-    password = store.add_user(store.connect(), name, role and role.value, given, update=update)
-    done = f"{'Updated' if update else 'Added'} the login {name}."
+    db = store.connect()
+    before = store.stored(db, "users").dropna(subset="role")["login"]
+    password = store.add_user(db, name, role and role.value, given, update=update)
+    done = f"{'Changed' if name in set(before) else 'Added'} the login {name}."
     note(done + ("" if given else " Their password is not shown again:"))
     if not given:
         say(password)

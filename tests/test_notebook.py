@@ -138,6 +138,8 @@ def test_it_is_never_sent_to_workers_and_other_processes_only_read_it(small, cli
         (lambda premises, conclusion: conclusion, "x", "must return one number"),
         (lambda argument: arguments().loc["a"], "x", "raised KeyError.*test_notebook.py"),
         (lambda argument: argument.conclusion, "x", "must return one number, not '"),
+        (lambda argument: np.complex128(1j), "x", "must return one number"),
+        (lambda premises, conclusion: (1.0, conclusion), "x", "must return one number"),
         (lambda argument: 1 / 0, "x", "x raised ZeroDivisionError.*line \\d+ of"),
     ],
 )
@@ -148,8 +150,8 @@ def test_a_mistake_gets_a_message(small, model, name, problem):
 
 
 def test_vectors_go_by_their_names_and_a_default_may_be_numpys(small):
-    def turned(conclusion, premises, k=np.float64(2)):  # noqa: B008
-        return k * conclusion.sum() - premises.sum()
+    def turned(concl, *, premises, k=np.float64(2)):  # noqa: B008
+        return k * concl.sum() - premises.sum()
 
     workers.add_model(turned)
     workers.score(small, "s", "turned:k=3")

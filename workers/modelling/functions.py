@@ -24,21 +24,23 @@ FORMS = (
 class FunctionModel(Model):
     function: ClassVar[Callable[..., Any]]
     own_parameters: ClassVar[list[str]]
-    conclusion_first: ClassVar[bool]
+    takes: ClassVar[list[str]]
+    """What it calls the argument, or the premises and then the conclusion."""
 
     def _call_each(self, inputs: Iterable[tuple[tuple[Any, ...], Any]]) -> Scores:
         """Each of the `inputs` is what goes first, and the negative premises."""
         options = {name: getattr(self, name) for name in self.own_parameters}
         values, reasons = [], {}
         for row, (leading, negatives) in enumerate(inputs):
-            more = {"negatives": negatives} if self.takes_negatives else {}
+            given = dict(zip(self.takes, leading, strict=True))
+            given |= {"negatives": negatives} if self.takes_negatives else {}
             try:
-                value = type(self).function(*leading, **more, **options)
+                value = type(self).function(**given, **options)
             except Unscorable as reason:
                 value, reasons[row] = np.nan, str(reason)
             if value is None:
                 value, reasons[row] = np.nan, "the function returned None"
-            if np.ndim(value) or isinstance(value, str) or not isinstance(value, SupportsFloat):
+            if not _is_number(value):
                 name, gave = type(self).__name__, reprlib.repr(value)
                 raise InputError(f"The model {name} must return one number, not {gave}.")
             values.append(float(value))
@@ -60,18 +62,20 @@ class OfVectors(FunctionModel, VectorModel):
         def vectors(rows: Any) -> Floats:
             return np.array(block.items.values[rows], float)  # A copy, which it may change.
 
-        first, second = block.premises, block.conclusion
-        if self.conclusion_first:
-            first, second = second, first
-        rows = zip(first, second, block.negatives, strict=True)
-        return self._call_each(((vectors(a), vectors(b)), vectors(n)) for a, b, n in rows)
+        rows = zip(block.premises, block.conclusion, block.negatives, strict=True)
+        return self._call_each(((vectors(p), vectors(c)), vectors(n)) for p, c, n in rows)
+
+
+def _is_number(value: Any) -> bool:
+    is_real = isinstance(value, SupportsFloat) and not isinstance(value, str | complex)
+    return is_real and not getattr(value, "ndim", 0)
 
 
 def model_of(function: Callable[..., Any], name: str) -> type[Model]:
     parameters = dict(inspect.signature(function, eval_str=True).parameters)
     takes_negatives = parameters.pop("negatives", None) is not None
     options = {key: p for key, p in parameters.items() if p.default is not p.empty}
-    leading = [key.lower() for key in parameters if key not in options]
+    leading = [key for key in parameters if key not in options]
     if len(leading) not in (1, 2):
         raise InputError(f"Cannot tell what {name} takes. {FORMS}")
     base = OfNames if len(leading) == 1 else OfVectors
@@ -87,5 +91,6 @@ def model_of(function: Callable[..., Any], name: str) -> type[Model]:
     )
     model.function, model.own_parameters = function, list(fields)
     model.takes_negatives = takes_negatives
-    model.conclusion_first = leading[0] == "conclusion" or leading[-1] == "premises"
+    turned = leading[0].lower().startswith("conc") or leading[-1].lower().startswith("prem")
+    model.takes = leading[::-1] if turned else leading
     return model
