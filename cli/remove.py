@@ -58,7 +58,7 @@ def participant(
     """One participant's responses. Later imports leave them out."""
     db = store.connect()
     count = store.remove_participant(db, stimulus_set, who, factors=factors or (), dry_run=True)
-    _ask(f"Delete {count:,} responses from {stimulus_set}?", yes)
+    _ask(f"Delete {count:,} responses from all versions of {stimulus_set}?", yes)
     store.remove_participant(
         db, stimulus_set, who, factors=factors or (), allow_return=allow_return
     )
@@ -88,14 +88,15 @@ def exclude(
     ] = None,
     factors: Annotated[
         list[str] | None,
-        Option("--factor", metavar="NAME=VALUE", help="Only people with this level."),
+        Option("--factor", metavar="NAME=VALUE", help="Only the answers under this level."),
     ] = None,
     lift: Annotated[bool, Option("--lift", help="Let those whom you name count again.")] = False,
 ) -> None:
     """Keep some people out of every analysis."""
     chosen = {"flags": flags or (), "factors": factors or ()}
     count = store.exclude(store.connect(), stimulus_set, participants or (), **chosen, lift=lift)
-    say(f"People whose answers {'count again' if lift else 'are excluded'}: {count:,}.")
+    which = f"answers with {', '.join(factors)}" if factors else "answers"
+    say(f"People whose {which} now all {'count' if lift else 'stay out'}: {count:,}.")
 
 
 @app.command()

@@ -10,6 +10,7 @@ from inductdb.store.errors import InductDBError, InputError
 from .helpers import arguments, count
 
 STIMULI = arguments(*(f"a{n} -> b" for n in range(6)), group=["high", "low"] * 3)
+WORKER = "5f3a9c1e7b2d4a6c8e0f1b3d"
 
 
 def answers(people, seed=0):
@@ -28,7 +29,7 @@ def two_studies(db):
 
 def test_a_person_stays_out_through_imports_and_versions_until_lifted(two_studies, cli):
     db = two_studies
-    assert "excluded: 1." in cli("exclude", "C", "--set", "s").stdout
+    assert "stay out: 1." in cli("exclude", "C", "--set", "s").stdout
     store.import_arguments(db, STIMULI.assign(note="new"), "s")
     store.import_responses(db, answers("acd", 1), "s", factors="study=main")
     assert count(db, "responses") == 24
@@ -56,6 +57,7 @@ def test_a_pilot_is_said_to_be_pooled_until_it_is_excluded(two_studies, caplog):
         ({"factors": "study=mian"}, "no answers with study=mian"),
         ({"factors": ["study=main", "study=pilot"]}, "one level"),
         ({"factors": "study=pilot", "lift": True}, "takes only ids"),
+        ({"factors": "session=practice"}, "Say whom"),
         ({"flags": "fast"}, "s has none"),
         ({"participants": "b", "factors": "stduy=pilot"}, "no answers with stduy=pilot"),
         ({"flags": "slow"}, "no flag 'slow'"),
@@ -75,15 +77,48 @@ def test_a_pilot_comes_back_by_the_pseudonyms_that_are_listed(two_studies, cli):
     assert count(two_studies, "responses") == 30
 
 
-def test_a_factor_picks_people_and_never_a_part_of_their_answers(db):
+def test_someone_who_came_to_the_pilot_too_keeps_their_other_answers(db):
     store.import_arguments(db, STIMULI, "s")
-    given = answers("ab").assign(block=lambda table: np.where(table["id"] < 2, "first", "second"))
-    store.import_responses(db, given, "s", factors="block")
-    with pytest.raises(InputError, match="Not all the answers of"):
-        store.exclude(db, "s", "a", factors="block=first")
-    with pytest.raises(InputError, match="has to name a study"):
-        store.exclude(db, "s", factors="block=first")
+    store.import_responses(db, answers([WORKER, "b" * 24]), "s", factors="study=pilot")
+    assert store.exclude(db, "s", factors="study=pilot") == 2
+    later = store.import_responses(db, answers([WORKER, "c" * 24], 1), "s", factors="study=main")
+    assert "6 responses are excluded with their people" in str(later)
+    store.exclude(db, "s", WORKER, factors="study=main", lift=True)
+    assert db.column("SELECT factors ->> 'study' FROM responses") == ["main"] * 12
+    store.exclude(db, "s", factors="study=pilot")
     assert count(db, "responses") == 12
+    with pytest.raises(InputError, match="Not all the answers"):
+        store.remove_participant(db, "s", WORKER, factors="study=pilot")
+
+
+def test_nobody_is_deleted_against_a_factor(two_studies):
+    db = two_studies
+    piloted = db.value("SELECT participant FROM responses WHERE factors ->> 'study' = 'pilot'")
+    for who, factor in [(piloted, "study=main"), ("c", "stduy=pilot")]:
+        with pytest.raises(InputError, match="Not all the answers"):
+            store.remove_participant(db, "s", who, factors=factor)
+    with pytest.raises(InductDBError, match="gave no answers with study=main"):
+        store.exclude(db, "s", piloted, factors="study=main")
+    assert count(db, "responses") == 30
+
+
+def test_an_import_says_when_it_counts_an_excluded_persons_new_answers(db):
+    store.import_arguments(db, STIMULI, "s")
+    given = answers("ab").assign(excluded=False)
+    store.import_responses(db, given.query("id < 4"), "s")
+    store.exclude(db, "s", "a")
+    summary = store.import_responses(db, given.query("id >= 4"), "s")
+    assert "2 responses of excluded people count" in str(summary)
+
+
+@pytest.mark.parametrize(("lift", "counted"), [(False, 6), (True, 12)])
+def test_it_holds_for_someone_who_was_removed_and_returns(login, lift, counted):
+    store.import_arguments(db := login("member"), STIMULI, "s")
+    store.import_responses(db, answers("ab").assign(excluded=[True] + [False] * 11), "s")
+    store.remove_participant(db, "s", "a", allow_return=True)
+    store.exclude(db, "s", "a", lift=lift)
+    store.import_responses(db, answers("ab"), "s")
+    assert count(db, "responses WHERE stimulus_set = 's'") == counted
 
 
 def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies):

@@ -310,6 +310,21 @@ def test_an_exclusion_from_a_file_holds_for_answers_that_come_later(db, link):
     assert (count(db, "responses"), count(db, "response_history")) == (0, 6)
 
 
+def test_lifting_a_person_in_one_set_leaves_them_out_of_the_studys_other(db, create, collector):
+    store.import_arguments(db, STIMULI, "other")
+    create(sets=["set", "other"])
+    person = Participant(links(db, collector)["participants"], "1")
+    for row in person.rows[:-1]:
+        person.answer(row, 1)
+    store.exclude(db, "other", "1")
+    lifted = store.table(db, "responses", "set").assign(excluded=False)
+    store.import_responses(db, lifted, "set", exclude="excluded")
+    assert db.value("SELECT excluded FROM store.sessions")
+    store.exclude(db, "set", "1", lift=True)
+    person.finish()
+    assert count(db, "responses") == 12
+
+
 def test_a_participant_is_removed_by_their_own_id_and_stays_out(db, link):
     (person := Participant(link, "A1")).answer(person.rows[0], 1)
     Participant(link, "B2").finish()

@@ -9,15 +9,13 @@ from inductdb.store.admin.removal import owned_versions
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES
 from inductdb.store.db.statements import among
+from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import drop_unused_cells
-from inductdb.store.entities.exclusions import mark_wholly
+from inductdb.store.entities.exclusions import mark_all
 from inductdb.store.entities.participants import Register, shown
-from inductdb.store.entities.removed import note_removed
-from inductdb.store.entities.sessions import (
-    end_session,
-    sessions_of,
-)
-from inductdb.store.errors import InputError, listing
+from inductdb.store.entities.removed import mark_removed, note_removed
+from inductdb.store.entities.sessions import end_session, mark_sessions
+from inductdb.store.errors import InputError, NotFoundError, listing
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
 from inductdb.store.progress import log
@@ -37,48 +35,49 @@ def exclude(
     """Keep some people who answered a `stimulus_set` out of every analysis. Returns how many.
 
     `participants` are their own ids or pseudonyms. `flags` adds those of a study who have one of
-    failed check, fast, identical and unfinished. `factors`, as in `study=pilot`, keeps to those
-    with these levels, and alone takes a whole study. Whoever came to a study is excluded from all
-    of its sets. With `lift`, all the answers of the `participants` count again.
+    failed check, fast, identical and unfinished. `factors`, as in `study=pilot`, takes only their
+    answers under those levels, and alone takes a whole study's. Whoever came to a study is excluded
+    from all of its sets. With `lift`, the answers of the `participants` count again.
     """
     ids, flags, factors = several(participants), several(flags), several(factors)
     with db.transaction():
-        people = _chosen(db, stimulus_set, ids, flags, factors)
-        if lift and (flags or not ids):
+        versions = owned_versions(db, "set", stimulus_set)
+        people = _chosen(db, versions, ids, flags, factors)
+        if lift and people and (flags or not ids):
             raise InputError(
                 "Someone may also be out for another reason, so --lift takes only ids. "
-                f"These are the people whom you chose: {' '.join(sorted(map(shown, people)))}"
+                f"These are the people whom you chose: {' '.join(map(shown, people))}"
             )
-        sessions = [s for s in sessions_of(db, stimulus_set) if s.participant in people]
-        for name in sorted({stimulus_set, *(one for session in sessions for one in session.sets)}):
-            theirs = people if name == stimulus_set else {s.participant for s in sessions}
-            mark_wholly(db, owned_versions(db, "set", name), list(theirs), excluded=not lift)
+        cells = whom.cells_with(db, stimulus_set, factors) if factors else None
+        mark_all(db, versions, people, not lift, cells)
+        if not factors:
+            mark_removed(db, stimulus_set, people, not lift)
+        sets_of = whom.sessions_with(db, stimulus_set, factors)
+        visitors = [person for person in people if person in sets_of]
+        for name in sorted({name for person in visitors for name in sets_of[person]}):
+            mark_all(db, owned_versions(db, "set", name), visitors, not lift)
+            mark_removed(db, name, visitors, not lift)
+        mark_sessions(db, visitors, not lift)
     return len(people)
 
 
 def _chosen(
-    db: Database, name: str, ids: list[str], flags: list[str], factors: list[str]
-) -> set[int]:
-    versions = owned_versions(db, "set", name)
-    register = Register(db, name)
-    named = {whom.with_id(register, id, factors) for id in ids}
-    people = named | whom.with_flags(db, name, flags) if flags else named
-    if not factors:
-        if not (ids or flags):
-            raise InputError("Say whom you mean: some participants, a --flag or a --factor.")
-        return people
-    is_whole = whom.with_levels(db, versions, factors)
+    db: Database, versions: list[Entry], ids: list[str], flags: list[str], factors: list[str]
+) -> list[int]:
+    name = versions[0].name
     if not (ids or flags):
         if "study" not in (header_key(factor.partition("=")[0]) for factor in factors):
-            raise InputError("Without ids, --factor has to name a study, as in study=pilot.")
-        people = set(is_whole)
-    people = named | (people & is_whole.keys())
-    if partly := [shown(person) for person in sorted(people) if not is_whole.get(person)]:
-        raise InputError(
-            f"Not all the answers of {listing(partly)} have {listing(factors)}, and this takes "
-            "whole people. To mark single answers, import them with a column `excluded`."
-        )
-    return people
+            raise InputError("Say whom you mean: some ids, a --flag, or --factor study=NAME.")
+        return sorted(whom.with_levels(db, versions, factors))
+    register = Register(db, name)
+    named = {whom.with_id(register, id, factors) for id in ids}
+    flagged = whom.with_flags(db, name, flags) if flags else set()
+    if factors:
+        possible = whom.with_levels(db, versions, factors)
+        if others := sorted(map(shown, named - possible)):
+            raise NotFoundError(f"{listing(others)} gave no answers with {listing(factors)}.")
+        flagged &= possible
+    return sorted(named | flagged)
 
 
 def remove_participant(
@@ -102,8 +101,14 @@ def remove_participant(
         note_removed(db, versions, who, allow_return)
         ids = [version.id for version in versions]
         theirs = delete(SET_RESPONSES).filter_by(participant=who)
-        deleted = db.execute(theirs.where(among(SET_RESPONSES.c.entry_id, ids))).rowcount
+        theirs = theirs.where(among(SET_RESPONSES.c.entry_id, ids))
+        cells = db.column(theirs.returning(SET_RESPONSES.c.cell))
+        if factors and set(cells) - set(whom.cells_with(db, stimulus_set, several(factors))):
+            raise InputError(
+                f"Not all the answers of {shown(who)} have {listing(several(factors))}. "
+                "To delete them all, give that pseudonym and no --factor."
+            )
         drop_unused_cells(db, stimulus_set)
         if (others := end_session(db, who)) and not dry_run:
             log.warning("They also answered %s, in the same study.", listing(others))
-    return deleted
+    return len(cells)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import any_, func, select
+from sqlalchemy import any_, select
 
 from inductdb.store.db.database import Database
-from inductdb.store.db.schema import SET_RESPONSES, STUDIES
+from inductdb.store.db.schema import SESSIONS, SET_RESPONSES, STUDIES
 from inductdb.store.db.statements import among
 from inductdb.store.db.views import STUDY_SESSIONS
 from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import cells_of
 from inductdb.store.entities.participants import Person, Register, differing, number_of, shown
-from inductdb.store.entities.sessions import sessions_of, sessions_with_id
+from inductdb.store.entities.sessions import sessions_with_id
 from inductdb.store.errors import InputError, NotFoundError, listing, unknown
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import fold
@@ -60,16 +60,28 @@ def with_flags(db: Database, set_name: str, flags: Sequence[str]) -> set[int]:
     return people
 
 
-def with_levels(db: Database, versions: Sequence[Entry], factors: Sequence[str]) -> dict[int, bool]:
-    """For everyone with answers under these levels, whether all of their answers are."""
-    name, levels = versions[0].name, _levels(factors)
-    cells = [id for id, cell in cells_of(db, name).items() if _has(cell.factors, levels)]
-    under = among(SET_RESPONSES.c.cell, cells)
-    query = select(SET_RESPONSES.c.participant, func.bool_and(under))
-    query = query.where(among(SET_RESPONSES.c.entry_id, (version.id for version in versions)))
-    people = {s.participant: True for s in sessions_of(db, name) if _has(s.factors, levels)}
-    people |= dict(db.rows(query.group_by(SET_RESPONSES.c.participant).having(func.bool_or(under))))
-    if not people:
+def cells_with(db: Database, set_name: str, factors: Sequence[str]) -> list[int]:
+    """The cells whose answers have these levels."""
+    levels = _levels(factors)
+    return [id for id, cell in cells_of(db, set_name).items() if _has(cell.factors, levels)]
+
+
+def sessions_with(db: Database, set_name: str, factors: Sequence[str]) -> dict[int, list[str]]:
+    """Whoever came to a study of the set under these levels, with all of that study's sets."""
+    levels = _levels(factors)
+    query = select(*SESSIONS.c["participant", "factors"], STUDIES.c.sets)
+    query = query.where(SESSIONS.c.study == STUDIES.c.name, any_(STUDIES.c.sets) == set_name)
+    return {who: sets for who, own, sets in db.rows(query) if _has(own, levels)}
+
+
+def with_levels(db: Database, versions: Sequence[Entry], factors: Sequence[str]) -> set[int]:
+    """Everyone who has answered a set under these levels, or has started to."""
+    name = versions[0].name
+    query = select(SET_RESPONSES.c.participant).where(
+        among(SET_RESPONSES.c.entry_id, (version.id for version in versions)),
+        among(SET_RESPONSES.c.cell, cells_with(db, name, factors)),
+    )
+    if not (people := {*db.column(query.distinct()), *sessions_with(db, name, factors)}):
         raise NotFoundError(
             f"{name} has no answers with {listing(factors)}. `inductdb show` lists a set's factors."
         )

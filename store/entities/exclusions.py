@@ -64,15 +64,24 @@ def mark_people(
     db: Database, entry: Entry, versions: Sequence[Entry], people: list[int], excluded: bool
 ) -> None:
     """Whoever has this mark on all their answers in one version gets it in all the others."""
-    mark_wholly(db, versions, wholly(db, [entry], people, excluded), excluded)
+    people = wholly(db, [entry], people, excluded)
+    mark_all(db, versions, people, excluded)
+    mark_sessions(db, people, excluded)
 
 
-def mark_wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded: bool) -> None:
-    """Mark all of their answers, and those that they go on to give in a study."""
+def mark_all(
+    db: Database,
+    versions: Sequence[Entry],
+    people: list[int],
+    excluded: bool,
+    cells: list[int] | None = None,
+) -> None:
+    """Mark all of their answers, or all that are in some cells."""
+    theirs = update(SET_RESPONSES).where(_given_by(people, versions))
+    if cells is not None:
+        theirs = theirs.where(among(SET_RESPONSES.c.cell, cells))
     if people:
-        mark_sessions(db, people, excluded)
-        others = update(SET_RESPONSES).filter_by(excluded=not excluded)
-        db.execute(others.where(_given_by(people, versions)).values(excluded=excluded))
+        db.execute(theirs.filter_by(excluded=not excluded).values(excluded=excluded))
 
 
 def _given_by(people: list[int], versions: Sequence[Entry]) -> ColumnElement[bool]:

@@ -27,6 +27,15 @@ def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: 
         db.execute(insert(REMOVED_PARTICIPANTS).values(**person, **facts))
 
 
+def mark_removed(db: Database, set_name: str, people: list[int], excluded: bool) -> None:
+    """Say whether those of the people who were removed are excluded, should they return."""
+    theirs = delete(REMOVED_PARTICIPANTS).filter_by(set_name=set_name)
+    theirs = theirs.where(among(REMOVED_PARTICIPANTS.c.participant, people))
+    for row in db.rows(theirs.returning(REMOVED_PARTICIPANTS)):  # Members may not update these.
+        marked = row._asdict() | {"excluded_answers": None if excluded else []}
+        db.execute(insert(REMOVED_PARTICIPANTS).values(marked))
+
+
 def barred(db: Database, set_name: str) -> list[int]:
     """Those whose answers an import leaves out."""
     query = select(REMOVED_PARTICIPANTS.c.participant)

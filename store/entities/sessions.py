@@ -2,13 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Any
 
-from sqlalchemy import any_, delete, select, update
+from sqlalchemy import delete
 
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SESSIONS, STUDIES, STUDY_KEYS, STUDY_LISTS, STUDY_ROWS
-from inductdb.store.db.statements import among
 from inductdb.store.language.names import tidy
 
 PSEUDONYMS = """
@@ -24,6 +22,15 @@ WHERE participant = store.pseudonym(secret, %s) AND %s = ANY (sets)
 SCALE = """
 SELECT scale_low, scale_high FROM store.studies t JOIN store.study_rows r ON r.study = t.name
 JOIN store.entries e ON e.id = r.entry_id WHERE e.name = %s AND options = 0 LIMIT 1
+"""
+MARK = """
+UPDATE store.sessions s SET excluded = %(mark)s WHERE participant = ANY (%(people)s) AND (
+    %(mark)s OR NOT EXISTS (
+        SELECT FROM store.study_rows r JOIN store.set_responses h USING (entry_id, position)
+        WHERE (r.study, h.participant) = (s.study, s.participant)
+        GROUP BY entry_id HAVING bool_and(h.excluded)
+    )
+)
 """
 ANSWERED_SETS = """
 SELECT DISTINCT e.name FROM store.studies t
@@ -48,14 +55,6 @@ def sessions_with_id(db: Database, set_name: str, id: str) -> dict[int, dict[str
     return dict(db.rows(WITH_ID, [visitor(id), set_name]))
 
 
-def sessions_of(db: Database, set_name: str) -> list[Any]:
-    """The `participant`, `factors` and `sets` of everyone who came to a study of a set."""
-    query = select(*SESSIONS.c["participant", "factors"], STUDIES.c.sets)
-    return db.rows(
-        query.where(SESSIONS.c.study == STUDIES.c.name, any_(STUDIES.c.sets) == set_name)
-    )
-
-
 def study_scale(db: Database, set_name: str) -> tuple[int, int] | None:
     """The scale of a study that collects ratings for a set, if one does."""
     found: tuple[int, int] | None = db.row(SCALE, [set_name])
@@ -63,10 +62,9 @@ def study_scale(db: Database, set_name: str) -> tuple[int, int] | None:
 
 
 def mark_sessions(db: Database, people: list[int], excluded: bool) -> None:
-    """Their further answers to a study get this mark."""
+    """Their further answers to a study get this mark. It stays while any of its sets has it."""
     if people:
-        theirs = update(SESSIONS).where(among(SESSIONS.c.participant, people))
-        db.execute(theirs.values(excluded=excluded))
+        db.execute(MARK, {"people": people, "mark": excluded})
 
 
 def end_session(db: Database, who: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.cells import Scale, drop_unused_cells
-from inductdb.store.entities.exclusions import excluded_answers
+from inductdb.store.entities.exclusions import excluded_answers, wholly
 from inductdb.store.entities.removed import note_returned
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import listing
@@ -95,6 +95,7 @@ def import_responses(
         given, behind = arrivals.given, 0
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
+        were_out = wholly(db, versions.entries, given["participant"].unique().tolist(), True)
         added = [
             add_responses(db, versions, versions.indexes[n], given[given["entry"] == n], reattach)
             for n in np.unique(given["entry"])
@@ -114,10 +115,19 @@ def import_responses(
     summary.stored["stored responses with new details"] = arrivals.annotated
     summary.stored["stored responses moved to another person"] = arrivals.moved
     summary.changed |= bool(arrivals.annotated or arrivals.moved)
-    summary.notes += arrivals.notes
+    summary.notes += [*arrivals.notes, *_on_excluded(new[new["participant"].isin(were_out)])]
     if still_out:
         summary.notes.append("A false in this file lifts no exclusion, unless --exclude names it.")
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)
+
+
+def _on_excluded(theirs: pd.DataFrame) -> Iterator[str]:
+    """What became of the new answers of people who were excluded."""
+    out = int(theirs["excluded"].astype(bool).sum())
+    if out:
+        yield f"{out:,} responses are excluded with their people. `exclude ID --lift` undoes that."
+    if counted := len(theirs) - out:
+        yield f"{counted:,} responses of excluded people count, as the file says false for them."
 
 
 def _codes(typed: str) -> list[str]:

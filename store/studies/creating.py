@@ -81,7 +81,7 @@ def _cautions(db: Database, design: Design, study: Entry) -> Iterator[str]:
         if any(cells[id].factors.get("study") != design.name for id in rated_in):
             yield (
                 f"{newest.name} has other answers too, and analyses pool them. "
-                "`inductdb exclude --factor` leaves some out."
+                "`inductdb exclude` leaves some out, by id or by their factor `study`."
             )
 
 
