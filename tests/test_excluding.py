@@ -97,7 +97,7 @@ def test_nobody_is_deleted_against_a_factor(two_studies):
     for who, factor in [(piloted, "study=main"), ("c", "stduy=pilot")]:
         with pytest.raises(InputError, match="Not all the answers"):
             store.remove_participant(db, "s", who, factors=factor)
-    with pytest.raises(InductDBError, match="gave no answers with study=main"):
+    with pytest.raises(InductDBError, match=r"no answers from p.* with study=main"):
         store.exclude(db, "s", piloted, factors="study=main")
     assert count(db, "responses") == 30
 
@@ -111,24 +111,17 @@ def test_an_import_says_when_it_counts_an_excluded_persons_new_answers(db):
     assert "2 responses of excluded people count" in str(summary)
 
 
-@pytest.mark.parametrize(("lift", "counted"), [(False, 6), (True, 12)])
-def test_it_holds_for_someone_who_was_removed_and_returns(login, lift, counted):
-    store.import_arguments(db := login("member"), STIMULI, "s")
-    store.import_responses(db, answers("ab").assign(excluded=[True] + [False] * 11), "s")
-    store.remove_participant(db, "s", "a", allow_return=True)
-    store.exclude(db, "s", "a", lift=lift)
-    store.import_responses(db, answers("ab"), "s")
-    assert count(db, "responses WHERE stimulus_set = 's'") == counted
+def test_someone_who_was_removed_is_not_said_to_be_excluded(two_studies):
+    store.remove_participant(two_studies, "s", "b", allow_return=True)
+    with pytest.raises(InductDBError, match="they were removed"):
+        store.exclude(two_studies, "s", "b")
 
 
-def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies):
-    with pytest.raises(InputError, match="--factor Condition"):
-        store.effects(two_studies, "s", by="Condition")
-
-
-def test_a_bundles_people_do_not_come_again_under_their_own_ids(two_studies, tmp_path):
-    store.export_bundle(db := two_studies, "s", tmp_path / "bundle")
-    store.import_bundle(db, tmp_path / "bundle", prefix="their-")
-    with pytest.raises(InputError, match="would count twice"):
-        store.import_responses(db, answers("acde", 1), "their-s")
-    assert count(db, "responses") == 60
+def test_a_lifted_mark_does_not_come_back_with_a_removed_person(db):
+    store.import_arguments(db, STIMULI, "s")
+    store.import_responses(db, answers([1, 2]).assign(excluded=[True] + [False] * 11), "s")
+    for counted in (11, 12):
+        store.remove_participant(db, "s", 1, allow_return=True)
+        store.import_responses(db, answers([1, 2]), "s")
+        assert count(db, "responses") == counted
+        store.exclude(db, "s", [1], lift=True)

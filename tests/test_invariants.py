@@ -252,8 +252,18 @@ class Lab(RuleBasedStateMachine):
                 study.excluded -= before
 
     @rule(name=sets, version=versions, who=st.sampled_from(PEOPLE), mark=st.booleans())
-    def exclude(self, name, version, who, mark):
+    def exclude_by_file(self, name, version, who, mark):
         self.import_responses(name, version, who, range(ROWS), mark, False)
+
+    @rule(name=sets, who=st.sampled_from(PEOPLE), lift=st.booleans())
+    def exclude(self, name, who, lift):
+        if ("set", name) in self.owners:
+            db, study = self.pick(name, None)[0], self.studies[name]
+            theirs = {answer for answer in study.answers if answer[0] == who}
+            done = self.attempt("exclude", lambda: store.exclude(db, name, who, lift=lift))
+            assert bool(done) == bool(theirs)
+            study.excluded = study.excluded - theirs if lift else study.excluded | theirs
+            self.evaluations.pop(name, None)
 
     @rule(name=sets, version=versions, ids=some_rows, run=seeds, stated=st.booleans())
     def import_predictions(self, name, version, ids, run, stated):

@@ -150,12 +150,15 @@ def test_a_mistake_gets_a_message(small, model, name, problem):
 
 
 def test_vectors_go_by_their_names_and_a_default_may_be_numpys(small):
-    def turned(concl, *, premises, k=np.float64(2)):  # noqa: B008
-        return k * concl.sum() - premises.sum()
+    def turned(conclusion, /, *, premises, k=np.float64(2)):  # noqa: B008
+        return k * conclusion.sum() - premises.sum()
 
     workers.add_model(turned)
     workers.score(small, "s", "turned:k=3")
     assert scores(small, "s") == [11, 8, None]
+    workers.add_model(lambda concepts, target: 3 * target.sum() - concepts.sum(), "unnamed")
+    workers.score(small, "s", "unnamed")
+    assert scores(small, "s") == [11, 8, None] * 2
 
 
 def test_a_function_can_be_a_plug_in(small, plugin, cli):

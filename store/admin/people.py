@@ -13,7 +13,7 @@ from inductdb.store.entities.catalogue import Entry
 from inductdb.store.entities.cells import drop_unused_cells
 from inductdb.store.entities.exclusions import mark_all
 from inductdb.store.entities.participants import Register, shown
-from inductdb.store.entities.removed import mark_removed, note_removed
+from inductdb.store.entities.removed import note_removed
 from inductdb.store.entities.sessions import end_session, mark_sessions
 from inductdb.store.errors import InputError, NotFoundError, listing
 from inductdb.store.formats.table import header_key
@@ -50,13 +50,10 @@ def exclude(
             )
         cells = whom.cells_with(db, stimulus_set, factors) if factors else None
         mark_all(db, versions, people, not lift, cells)
-        if not factors:
-            mark_removed(db, stimulus_set, people, not lift)
         sets_of = whom.sessions_with(db, stimulus_set, factors)
         visitors = [person for person in people if person in sets_of]
         for name in sorted({name for person in visitors for name in sets_of[person]}):
             mark_all(db, owned_versions(db, "set", name), visitors, not lift)
-            mark_removed(db, name, visitors, not lift)
         mark_sessions(db, visitors, not lift)
     return len(people)
 
@@ -65,19 +62,16 @@ def _chosen(
     db: Database, versions: list[Entry], ids: list[str], flags: list[str], factors: list[str]
 ) -> list[int]:
     name = versions[0].name
-    if not (ids or flags):
-        if "study" not in (header_key(factor.partition("=")[0]) for factor in factors):
-            raise InputError("Say whom you mean: some ids, a --flag, or --factor study=NAME.")
-        return sorted(whom.with_levels(db, versions, factors))
+    if not (ids or flags or "study" in (header_key(f.partition("=")[0]) for f in factors)):
+        raise InputError("Say whom you mean: some ids, a --flag, or --factor study=NAME.")
     register = Register(db, name)
-    named = {whom.with_id(register, id, factors) for id in ids}
+    named = {whom.with_id(register, str(id), factors) for id in ids}
     flagged = whom.with_flags(db, name, flags) if flags else set()
-    if factors:
-        possible = whom.with_levels(db, versions, factors)
-        if others := sorted(map(shown, named - possible)):
-            raise NotFoundError(f"{listing(others)} gave no answers with {listing(factors)}.")
-        flagged &= possible
-    return sorted(named | flagged)
+    possible = whom.with_levels(db, versions, factors)
+    if others := sorted(map(shown, named - possible)):
+        those = f"with {listing(factors)}" if factors else "at all, as they were removed"
+        raise NotFoundError(f"{name} has no answers from {listing(others)} {those}.")
+    return sorted(possible & (named | flagged) if ids or flags else possible)
 
 
 def remove_participant(
@@ -97,7 +91,7 @@ def remove_participant(
     """
     with db.transaction(rollback=dry_run):
         versions = owned_versions(db, "set", stimulus_set)
-        who = whom.with_id(Register(db, stimulus_set), participant, several(factors))
+        who = whom.with_id(Register(db, stimulus_set), str(participant), several(factors))
         note_removed(db, versions, who, allow_return)
         ids = [version.id for version in versions]
         theirs = delete(SET_RESPONSES).filter_by(participant=who)

@@ -81,7 +81,8 @@ def with_levels(db: Database, versions: Sequence[Entry], factors: Sequence[str])
         among(SET_RESPONSES.c.entry_id, (version.id for version in versions)),
         among(SET_RESPONSES.c.cell, cells_with(db, name, factors)),
     )
-    if not (people := {*db.column(query.distinct()), *sessions_with(db, name, factors)}):
+    people = {*db.column(query.distinct()), *sessions_with(db, name, factors)}
+    if factors and not people:
         raise NotFoundError(
             f"{name} has no answers with {listing(factors)}. `inductdb show` lists a set's factors."
         )

@@ -36,15 +36,15 @@ def wholly(db: Database, versions: Sequence[Entry], people: list[int], excluded:
     return db.column(query) if people else []
 
 
-def excluded_answers(
-    db: Database, versions: Sequence[Entry], people: list[int]
+def answers_marked(
+    db: Database, versions: Sequence[Entry], people: list[int], excluded: bool
 ) -> dict[int, list[str]]:
-    """For each of the people who has any, their excluded answers as `REPEAT ID`."""
+    """For each of the people who has any, their answers with this mark, as `REPEAT ID`."""
     same_row = and_(*(SET_ROWS.c[key] == SET_RESPONSES.c[key] for key in ("entry_id", "position")))
     answer = cast(SET_RESPONSES.c.repeat, Text) + " " + SET_ROWS.c.id
     query = select(SET_RESPONSES.c.participant, func.array_agg(answer.distinct()))
     query = query.join(SET_ROWS, same_row).where(
-        _given_by(people, versions), SET_RESPONSES.c.excluded
+        _given_by(people, versions), SET_RESPONSES.c.excluded == excluded
     )
     return dict(db.rows(query.group_by(SET_RESPONSES.c.participant)))
 

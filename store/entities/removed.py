@@ -14,6 +14,10 @@ from inductdb.store.entities.catalogue import Entry
 
 def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: bool) -> None:
     """Call it before their answers are deleted."""
+
+    def marked(excluded: bool) -> set[str]:
+        return set(exclusions.answers_marked(db, versions, [who], excluded).get(who, []))
+
     person = {"set_name": versions[0].name, "participant": who}
     forgetting = delete(REMOVED_PARTICIPANTS).filter_by(**person)
     before = db.row(forgetting.returning(REMOVED_PARTICIPANTS.c.excluded_answers))
@@ -21,19 +25,10 @@ def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: 
     if exclusions.wholly(db, versions, [who], excluded=True):
         excluded = None
     elif excluded is not None:
-        excluded += exclusions.excluded_answers(db, versions, [who]).get(who, [])
+        excluded = sorted(set(excluded) - marked(excluded=False) | marked(excluded=True))
     if excluded != [] or not may_return:
         facts = {"may_return": may_return, "excluded_answers": excluded}
         db.execute(insert(REMOVED_PARTICIPANTS).values(**person, **facts))
-
-
-def mark_removed(db: Database, set_name: str, people: list[int], excluded: bool) -> None:
-    """Say whether those of the people who were removed are excluded, should they return."""
-    theirs = delete(REMOVED_PARTICIPANTS).filter_by(set_name=set_name)
-    theirs = theirs.where(among(REMOVED_PARTICIPANTS.c.participant, people))
-    for row in db.rows(theirs.returning(REMOVED_PARTICIPANTS)):  # Members may not update these.
-        marked = row._asdict() | {"excluded_answers": None if excluded else []}
-        db.execute(insert(REMOVED_PARTICIPANTS).values(marked))
 
 
 def barred(db: Database, set_name: str) -> list[int]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.cells import Scale, drop_unused_cells
-from inductdb.store.entities.exclusions import excluded_answers, wholly
+from inductdb.store.entities.exclusions import answers_marked, wholly
 from inductdb.store.entities.removed import note_returned
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import listing
@@ -95,16 +95,17 @@ def import_responses(
         given, behind = arrivals.given, 0
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
-        were_out = wholly(db, versions.entries, given["participant"].unique().tolist(), True)
+        people = given["participant"].unique().tolist()
+        were_out = wholly(db, versions.entries, people, excluded=True)
         added = [
             add_responses(db, versions, versions.indexes[n], given[given["entry"] == n], reattach)
             for n in np.unique(given["entry"])
         ]
         if not given["new"].all():
             drop_unused_cells(db, name)
-        note_returned(db, name, given["participant"].unique().tolist())
+        note_returned(db, name, people)
         passed = given["participant"][given["passed"]].unique().tolist()
-        still_out = passed and excluded_answers(db, versions.entries, passed)
+        still_out = passed and answers_marked(db, versions.entries, passed, excluded=True)
     new = pd.concat([responses for responses, _ in added] or [given])
     left_out["responses to rows that have changed since (see --reattach)"] = behind
     left_out["responses that are stored already"] = len(given) - len(new) - behind
@@ -125,7 +126,10 @@ def _on_excluded(theirs: pd.DataFrame) -> Iterator[str]:
     """What became of the new answers of people who were excluded."""
     out = int(theirs["excluded"].astype(bool).sum())
     if out:
-        yield f"{out:,} responses are excluded with their people. `exclude ID --lift` undoes that."
+        yield (
+            f"{out:,} responses are excluded with their people. To count these alone, run "
+            "`inductdb exclude ID --lift` with a --factor that picks them."
+        )
     if counted := len(theirs) - out:
         yield f"{counted:,} responses of excluded people count, as the file says false for them."
 

@@ -2,6 +2,7 @@
 
 import inspect
 import reprlib
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, SupportsFloat
 
@@ -30,12 +31,13 @@ class FunctionModel(Model):
     def _call_each(self, inputs: Iterable[tuple[tuple[Any, ...], Any]]) -> Scores:
         """Each of the `inputs` is what goes first, and the negative premises."""
         options = {name: getattr(self, name) for name in self.own_parameters}
-        values, reasons = [], {}
+        values, reasons, signature = [], {}, inspect.signature(type(self).function)
         for row, (leading, negatives) in enumerate(inputs):
             given = dict(zip(self.takes, leading, strict=True))
             given |= {"negatives": negatives} if self.takes_negatives else {}
+            call = inspect.BoundArguments(signature, OrderedDict(given | options))
             try:
-                value = type(self).function(**given, **options)
+                value = type(self).function(*call.args, **call.kwargs)
             except Unscorable as reason:
                 value, reasons[row] = np.nan, str(reason)
             if value is None:
@@ -91,6 +93,6 @@ def model_of(function: Callable[..., Any], name: str) -> type[Model]:
     )
     model.function, model.own_parameters = function, list(fields)
     model.takes_negatives = takes_negatives
-    turned = leading[0].lower().startswith("conc") or leading[-1].lower().startswith("prem")
+    turned = leading[0].lower() == "conclusion" or leading[-1].lower() == "premises"
     model.takes = leading[::-1] if turned else leading
     return model

@@ -62,7 +62,7 @@ def _excluded_before(
     before = excluded_at_removal(db, index.entry.name)
     if reattach:
         people = new["participant"].unique().tolist()
-        before = before | exclusions.excluded_answers(db, versions.entries, people)
+        before = before | exclusions.answers_marked(db, versions.entries, people, excluded=True)
     found = np.zeros(len(new), bool)
     for person, theirs in new[new["participant"].isin(list(before))].groupby("participant"):
         answers = theirs["repeat"].astype("str") + " " + index.ids[theirs["position"]]
