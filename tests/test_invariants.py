@@ -479,7 +479,7 @@ def test_the_invariants_hold_whatever_two_members_do(lab):
         derandomize=False,
         database=None,
     )
-    for random in count(first := int(os.environ.get("INVARIANT_SEED", 0))):
+    for random in count(first := int(os.environ.get("INVARIANT_SEED", 1))):
         print("Seed", random)
         run_state_machine_as_test(seed(random)(lab), settings=options)
         if time.monotonic() > deadline and (lab.tally.keys() >= ACTIONS or random > first + 5):
