@@ -153,3 +153,15 @@ def test_the_accumulators_do_not_depend_on_the_order_of_the_options(starter):
     store.import_arguments(starter, choices.assign(premises="cow"), "s")
     workers.score(starter, "s", "overlap:choice=accumulators")
     assert len(starter.rows("SELECT DISTINCT conclusion, score FROM choices")) == 3
+
+
+def test_a_withdrawn_model_comes_back_the_same_whichever_set_has_it_computed_again(starter):
+    rows = store.table(starter, "arguments", "starter")
+    for name in ("s", "twin"):
+        store.import_arguments(starter, rows.assign(rating=rows.index % 7), name)
+    workers.score(starter, "s", ["overlap", "scm"])
+    before = store.evaluate(starter, "s")
+    store.withdraw(starter, "model", "scm:space=starter")
+    assert set(store.evaluate(starter, "s")["model"]) == {"overlap:space=starter"}
+    workers.score(starter, "twin", ["scm", "context"])
+    pd.testing.assert_frame_equal(store.evaluate(starter, "s"), before)

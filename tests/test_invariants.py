@@ -108,6 +108,7 @@ class Lab(RuleBasedStateMachine):
         self.contents = defaultdict(list)  # From kind and name to each version's content.
         self.owners, self.studies = {}, defaultdict(Study)
         self.evaluations, self.backups = {}, {}
+        self.scored, self.owed = set(), set()  # A set is owed its scores that were withdrawn.
         self.open()
 
     def open(self):
@@ -298,7 +299,9 @@ class Lab(RuleBasedStateMachine):
             label = table["model"].item()
             query = "SELECT count(*) FROM scores WHERE (stimulus_set, model) = (%s, %s)"
             assert self.admin.value(query, [name, label]) == len(self.content("set", name))
-            self.evaluations.pop(name, None)
+            self.scored.add(name)
+            for one in {name, *self.owed}:  # Work for any set can make up what is owed.
+                self.evaluations.pop(one, None)
 
     @rule(user=users, name=fits, spec=st.sampled_from(["scm", "scm:space=w,taxonomy=y"]))
     def fit(self, user, name, spec):
@@ -339,6 +342,7 @@ class Lab(RuleBasedStateMachine):
         if withdrawn:  # Or else stored scores would stand in the way of most removals.
             for label in store.stored(self.admin, "models")["model"].unique():
                 store.withdraw(self.admin, "model", label)
+            self.owed |= self.scored
             self.evaluations.clear()
         if self.attempt("remove", lambda: store.remove(self.members[user], *thing)):
             assert self.owners.pop(thing) == user
