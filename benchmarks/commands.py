@@ -94,7 +94,7 @@ def steps(db: store.Database, f: Path, rows: int) -> list[Step]:
             "vectors",
         ),
         (
-            "train isc-ci --name n --networks 1 --episodes {rows}",
+            f"train isc-ci --name n --networks 1 --episodes {rows}",
             lambda: workers.train_isc_ci(db, "n", networks=1, episodes=rows),
             "vectors",
         ),
