@@ -66,7 +66,7 @@ def test_a_signal_hands_the_batch_back(db, plugin, spawn, number, queue):
     numbered(db, "s", 2)
     workers.score(db, "s", "slow:seconds=600", queue=True)
     command = ["worker", "--device", "cpu"] if queue else ["score", "s", "-m", "slow:seconds=600"]
-    process = spawn(*command)
+    process = spawn(*command, forked=False)
     running(db)
     process.send_signal(number)
     process.wait(20)
