@@ -125,3 +125,16 @@ def test_a_lifted_mark_does_not_come_back_with_a_removed_person(db):
         store.import_responses(db, answers([1, 2]), "s")
         assert count(db, "responses") == counted
         store.exclude(db, "s", [1], lift=True)
+
+
+def test_a_condition_that_was_not_kept_is_not_taken_for_high_and_low(two_studies):
+    with pytest.raises(InputError, match="--factor Condition"):
+        store.effects(two_studies, "s", by="Condition")
+
+
+def test_a_bundles_people_do_not_come_again_under_their_own_ids(two_studies, tmp_path):
+    store.export_bundle(db := two_studies, "s", tmp_path / "bundle")
+    store.import_bundle(db, tmp_path / "bundle", prefix="their-")
+    with pytest.raises(InputError, match="would count twice"):
+        store.import_responses(db, answers("acde", 1), "their-s")
+    assert count(db, "responses") == 60
