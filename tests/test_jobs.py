@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from inductdb import store, workers
 from inductdb.store.db.ranges import as_ranges, split
 from inductdb.store.errors import InductDBError
-from inductdb.store.jobs.leases import claim
+from inductdb.store.jobs.leases import claim, hand_back
+from inductdb.workers.execution import runner
 from inductdb.workers.execution.runner import Runner
 
 from .helpers import arguments, count, scores, settled, wait_for
@@ -66,13 +67,30 @@ def test_a_signal_hands_the_batch_back(db, plugin, spawn, number, queue):
     numbered(db, "s", 2)
     workers.score(db, "s", "slow:seconds=600", queue=True)
     command = ["worker", "--device", "cpu"] if queue else ["score", "s", "-m", "slow:seconds=600"]
-    process = spawn(*command, forked=False)
+    process = spawn(*command)
     running(db)
     process.send_signal(number)
     process.wait(20)
     assert db.rows("SELECT state, failures FROM store.batches") == [("pending", 0)]
     assert store.list_workers(db).empty
     assert "Traceback" not in process.log.read_text()
+
+
+def test_a_signal_just_after_a_claim_hands_back_that_batch_and_no_other(db, plugin, monkeypatch):
+    def interrupted(*arguments):
+        claim(*arguments)
+        raise KeyboardInterrupt
+
+    numbered(db, "s", 4)
+    workers.score(db, "s", "slow", queue=True)
+    claim(db, "another", 600, job=1)
+    monkeypatch.setattr(runner, "claim", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Runner(db).run_job(1)
+    assert db.rows("SELECT worker = 'another', state, failures FROM store.batches ORDER BY 1") == [
+        (False, "pending", 0),
+        (True, "running", 0),
+    ]
 
 
 def test_jobs_shows_each_workers_device_and_rate(db, plugin, spawn):
@@ -93,11 +111,11 @@ def test_a_worker_paused_past_its_lease_writes_nothing(db, plugin, spawn):
     process = spawn("worker", "--device", "cpu", INDUCTDB_LEASE_SECONDS="1")
     running(db)
     process.send_signal(signal.SIGSTOP)
-    taken = wait_for(lambda: claim(db, "another", 600, job=1))
+    wait_for(lambda: claim(db, "another", 600, job=1))
     process.send_signal(signal.SIGCONT)
     wait_for(lambda: "ran out of time" in process.log.read_text())
     assert count(db, "store.predictions") == 0
-    taken.hand_back()
+    hand_back(db, "another")
     assert settled(db) == ["done"]
     assert count(db, "store.predictions") == 2
 
@@ -180,7 +198,8 @@ def test_gpu_work_goes_to_a_cpu_only_while_no_gpu_is_alive(db, plugin):
     assert [bool(claim(db, name, 60)) for name in ("cpu", "bare", "gpu")] == [False, False, True]
     claim(db, "gpu", 60).fail("CUDA error", for_good=False)
     assert not claim(db, "gpu", 60)
-    claim(db, "cpu", 60).hand_back()
+    claim(db, "cpu", 60)
+    hand_back(db, "cpu")
     db.execute("UPDATE store.batches SET failed_on = '{}'")
     db.execute("DELETE FROM store.workers WHERE name = 'gpu'")
     assert claim(db, "cpu", 60)

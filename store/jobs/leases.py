@@ -86,6 +86,15 @@ def claim(db: Database, worker: str, seconds: float, job: int | None = None) -> 
     return Lease(db, Batch(*row), seconds) if row else None
 
 
+def hand_back(db: Database, worker: str) -> None:
+    """Free whatever a worker holds, as no failure of the batch's."""
+    db.execute(
+        "UPDATE store.batches SET state = 'pending' WHERE lease_until > clock_timestamp()"
+        " AND (state, worker, login) = ('running', %s, session_user)",
+        [worker],
+    )
+
+
 @contextmanager
 def _bounded_transaction(db: Database, seconds: float) -> Iterator[None]:
     """A process that freezes inside a transaction must not keep a batch's row locked.
@@ -119,9 +128,6 @@ class Lease:
 
     def renew(self) -> bool:
         return self._update(f"lease_until = {EXPIRY}")
-
-    def hand_back(self) -> None:
-        self._update("state = 'pending'")
 
     def fail(self, error: str, for_good: bool, tries: int = MOST_FAILURES) -> None:
         """The fault may be this machine's, so the batch lasts until every other has had a try."""

@@ -16,7 +16,15 @@ from inductdb.store.entities.models import stored_fingerprint
 from inductdb.store.entities.spaces.kinds import open_space
 from inductdb.store.entities.spaces.storing import write_vectors
 from inductdb.store.errors import EndpointError, InductDBError
-from inductdb.store.jobs.leases import LONGEST_LEASE, MOST_FAILURES, Batch, Lease, LeaseLost, claim
+from inductdb.store.jobs.leases import (
+    LONGEST_LEASE,
+    MOST_FAILURES,
+    Batch,
+    Lease,
+    LeaseLost,
+    claim,
+    hand_back,
+)
 from inductdb.store.jobs.predictions import write_predictions
 from inductdb.store.jobs.status import list_jobs
 from inductdb.store.progress import log, progress
@@ -82,7 +90,7 @@ class Runner:
         last_try = job is not None  # In the user's own process a failure would only happen again.
         storing: list[Future[None]] = []
         ran = False
-        with ThreadPoolExecutor(1) as writer:
+        with self._handing_back(), ThreadPoolExecutor(1) as writer:
             while (lease := claim(self.db, self.name, seconds, job)) or storing:
                 if not lease:  # The batch that is being stored may be what the next waits for.
                     storing.pop().result()
@@ -129,11 +137,17 @@ class Runner:
             if not last_try:
                 log.warning("Batch %d failed: %s", lease.batch.id, error, exc_info=not expected)
             lease.fail(str(error) if expected else repr(error), last_try, tries)
-        except BaseException:  # Ctrl-C or SIGTERM, which may have cut a statement short.
+
+    @contextmanager
+    def _handing_back(self) -> Iterator[None]:
+        """By name, because Ctrl-C or SIGTERM can come before a claim has returned its lease."""
+        try:
+            yield
+        except KeyboardInterrupt, SystemExit:
             if not self.db.in_transaction:  # Its rollback frees the batch.
-                self.db.close()
+                self.db.close()  # The signal may have cut a statement short.
                 with suppress(*DATABASE_DOWN):
-                    lease.hand_back()
+                    hand_back(self.db, self.name)
             raise
 
     @contextmanager
