@@ -10,7 +10,7 @@ import pandas as pd
 
 from inductdb.store.db.database import Database
 from inductdb.store.entities.cells import Scale, drop_unused_cells
-from inductdb.store.entities.exclusions import answers_marked, wholly
+from inductdb.store.entities.exclusions import answers_marked
 from inductdb.store.entities.removed import note_returned
 from inductdb.store.entities.summary import Summary
 from inductdb.store.errors import listing
@@ -96,7 +96,6 @@ def import_responses(
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
         people = given["participant"].unique().tolist()
-        were_out = wholly(db, versions.entries, people, excluded=True)
         added = [
             add_responses(db, versions, versions.indexes[n], given[given["entry"] == n], reattach)
             for n in np.unique(given["entry"])
@@ -106,7 +105,7 @@ def import_responses(
         note_returned(db, name, people)
         passed = given["participant"][given["passed"]].unique().tolist()
         still_out = passed and answers_marked(db, versions.entries, passed, excluded=True)
-    new = pd.concat([responses for responses, _ in added] or [given])
+    new = pd.concat([responses for responses, _ in added] or [given.assign(was_out=False)])
     left_out["responses to rows that have changed since (see --reattach)"] = behind
     left_out["responses that are stored already"] = len(given) - len(new) - behind
     unused = arrivals.unused_columns()
@@ -116,7 +115,7 @@ def import_responses(
     summary.stored["stored responses with new details"] = arrivals.annotated
     summary.stored["stored responses moved to another person"] = arrivals.moved
     summary.changed |= bool(arrivals.annotated or arrivals.moved)
-    summary.notes += [*arrivals.notes, *_on_excluded(new[new["participant"].isin(were_out)])]
+    summary.notes += [*arrivals.notes, *_on_excluded(new[new["was_out"]])]
     if still_out:
         summary.notes.append("A false in this file lifts no exclusion, unless --exclude names it.")
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)

@@ -23,7 +23,8 @@ def add_responses(
 ) -> tuple[pd.DataFrame, list[bool]]:
     """Store what is new, in one version and the later ones that have the same rows.
 
-    Returns the new responses, and the new `excluded` of each stored one whose mark changed.
+    Returns the new responses, with whether each one's person `was_out`, and the new `excluded` of
+    each stored one whose mark changed.
     """
     entry, later = index.entry, versions.after(index.entry)
     people = given["participant"].unique().tolist()
@@ -32,9 +33,8 @@ def add_responses(
         with same_rows(db, entry, later):
             carry_responses(db, entry, people)
     new, marked = _compared(index, given, stored_responses(db, entry.id, people))
-    inherited = new["participant"].isin(excluded) | _excluded_before(
-        db, versions, index, new, reattach
-    )
+    new["was_out"] = new["participant"].isin(excluded)
+    inherited = new["was_out"] | _excluded_before(db, versions, index, new, reattach)
     new["excluded"] = new["excluded"].fillna(inherited).astype(bool)
     new = new.sort_values(KEY)  # The index takes them fastest in its own order.
     columns = {name: new[name].to_numpy(kind) for name, kind in RESPONSE_TYPES.items()}
