@@ -28,10 +28,9 @@ def starter_categories() -> pd.DataFrame:
 def import_starter(db: Database) -> list[Summary]:
     """Store the space, taxonomy and set that are all named `starter`."""
     categories = starter_categories()
-    names = categories[["item", "category", "domain"]]
-    norms = categories[["item"]].assign(
-        **{feature: _holders(names, listed) for feature, listed in WORLD["features"].items()}
-    )
+    names = categories[["item", "category", "domain"]].to_numpy().tolist()
+    features = {feature: _holders(names, listed) for feature, listed in WORLD["features"].items()}
+    norms = pd.DataFrame({"item": categories["item"]} | features)
     arguments = pd.read_csv(FOLDER / "arguments.csv")
     norms.attrs = categories.attrs = arguments.attrs = CREDIT
     return [
@@ -41,6 +40,9 @@ def import_starter(db: Database) -> list[Summary]:
     ]
 
 
-def _holders(names: pd.DataFrame, listed: str) -> pd.Series:
-    words = listed.split(", ")
-    return (names.isin(words).any(axis=1) & ~("-" + names["item"]).isin(words)).astype(int)
+def _holders(names: list[list[str]], listed: str) -> list[int]:
+    """1 for each item that is listed, or whose category or domain is, unless `-item` is too."""
+    words = set(listed.split(", "))
+    return [
+        int(bool(words & {item, *groups}) and f"-{item}" not in words) for item, *groups in names
+    ]
