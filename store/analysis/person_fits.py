@@ -78,8 +78,9 @@ class Grid:
         likely = self.shares[evidence >= evidence.max() - margin]
         first, last = likely.min(axis=0) - self.step / 2, likely.max(axis=0) + self.step / 2
         low, high = self._point(first.clip(0, 1)), self._point(last.clip(0, 1))
-        low[self.free] = np.where(first <= 0, self.search.bounds[self.free, 0], low[self.free])
-        high[self.free] = np.where(last >= 1, self.search.bounds[self.free, 1], high[self.free])
+        lowest, highest = self.search.bounds[self.free].T
+        low[self.free] = np.where(first <= 0, lowest, low[self.free])
+        high[self.free] = np.where(last >= 1, highest, high[self.free])
         point = self._point(self.shares[evidence.argmax()])
         if np.ptp(evidence) < 1e-6:  # Every point fits as badly.
             point[:] = np.nan

@@ -25,7 +25,8 @@ def deal(pairs: Sequence[str], groups: Sequence[str], trials: int) -> list[list[
         for _ in range(trials):
             rows.append(row := int(rank.argmin()))
             rank[pair == pair[row]] = np.inf
-            rank[group == group[row]] += 0.1 / group_size[row]
+            same_group = group == group[row]
+            rank[same_group] += 0.1 / group_size[row]
         times_dealt[rows] += 1
         lists.append(sorted(rows))
     return lists

@@ -51,12 +51,14 @@ class Context(VectorModel):
         scores = np.empty(len(block.conclusion))
         for part in chunks(len(scores), x.shape[1]):
             weights = _posterior(block, part, likelihood, prior)
-            scores[part] = np.vecdot(weights, x[block.conclusion[part]]) / weights.sum(axis=1)
+            conclusions = x[block.conclusion[part]]
+            scores[part] = np.vecdot(weights, conclusions) / weights.sum(axis=1)
         return scores
 
     def contributions(self, block: Block) -> Floats:
         weights = _posterior(block, slice(1), self._likelihood(block.items), self.prior())[0]
-        return np.asarray(weights * block.items.values[block.conclusion[0]], float)
+        shared = weights * block.items.values[block.conclusion[0]]
+        return np.asarray(shared, float)
 
     def prior(self) -> Matrix | None:
         """How likely each feature is to be the shared one. None means all alike."""

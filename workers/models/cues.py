@@ -153,7 +153,8 @@ def _sides(block: Block) -> tuple[Floats, Floats]:
 
 def _diminishing(count: Floats) -> Floats:
     """No study that it was fitted on has more than two further premises. Later ones add less."""
-    return np.minimum(count, 2) + np.log1p(np.maximum(count - 2, 0))
+    later = np.maximum(count - 2, 0)
+    return np.minimum(count, 2) + np.log1p(later)
 
 
 def _lack(block: Block, rows: Indices) -> Matrix:

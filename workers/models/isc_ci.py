@@ -81,7 +81,8 @@ class IscCi(VectorModel):
             query = layer @ w["query.weight"].T + w["query.bias"]
             control = _context(w, layer, sets) @ w["control.weight"].T + w["control.bias"]
             for part in chunks(len(place), query.shape[1]):
-                dependent = np.maximum(0, query[block.conclusion[part]] + control[place[part]])
+                inputs = query[block.conclusion[part]] + control[place[part]]
+                dependent = np.maximum(0, inputs)
                 total[part] += sigmoid(dependent @ w["answer.weight"][0])
         return total / len(self.ensemble)
 
@@ -106,4 +107,5 @@ def _context(w: Weights, layer: Floats, premises: Indices) -> Floats:
     """A lone premise is padded with zeros, as the authors do, which halves it."""
     total = sum((layer[premise] for premise in premises.T[1:]), layer[premises[:, 0]])
     mean = total / max(2, premises.shape[1])
-    return np.asarray(np.maximum(0, mean @ w["context.weight"].T + w["context.bias"]))
+    inputs = mean @ w["context.weight"].T + w["context.bias"]
+    return np.asarray(np.maximum(0, inputs))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from inductdb.store.analysis.evaluation import Names
 from inductdb.store.analysis.results import Results
+from inductdb.store.arrays import Floats
 from inductdb.store.db.database import Database
 from inductdb.store.entities import catalogue
 from inductdb.store.entities.assets import Embedding
@@ -80,5 +81,6 @@ def _nearest(results: Results, relevance: Relevance, features: np.ndarray) -> pd
     ):
         found = [relevance.of(text) for text in pd.Series(properties).dropna()]
         if cosines := [row for row in found if row is not None]:
-            nearest[name] = features[np.argsort(-np.mean(cosines, axis=0))[:NEAREST]]
+            closeness: Floats = np.mean(cosines, axis=0)
+            nearest[name] = features[(-closeness).argsort()[:NEAREST]]
     return pd.DataFrame(nearest)

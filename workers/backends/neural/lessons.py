@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.store.arrays import Indices
+from inductdb.store.arrays import Indices, Mask
 
 # A rated cell is drawn in proportion to its value plus this, so that zeros are seen too.
 ZERO_WEIGHT = 0.08
@@ -75,10 +75,8 @@ class Lessons:
             (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
         ]
         for concepts, item, feature in self.listed:
-            concepts, item, feature = (
-                concepts[allowed[concepts]],
-                *_of(allowed[item], item, feature),
-            )
+            concepts = np.extract(allowed[concepts], concepts)
+            item, feature = _of(allowed[item], item, feature)
             if not len(item):
                 continue
             # Each negative keeps the feature and takes another concept of the same norms.
@@ -89,14 +87,16 @@ class Lessons:
             other, negated = _of(~self.true[other, feature], other, feature)
             parts += [(item, feature, np.ones(len(item))), (other, negated, np.zeros(len(other)))]
         for source, (items, features) in zip(self.sources, self.places, strict=True):
-            if source.listed or not allowed[items].any():
+            kept: Mask = allowed[items]
+            if source.listed or not kept.any():
                 continue
-            values = source.values[allowed[items]]
+            values = source.values[kept]
             weights = values.ravel().astype(float) + ZERO_WEIGHT
-            count = min(values.size, round(RATED_CELLS * allowed[items].mean()))
+            count = min(values.size, round(RATED_CELLS * kept.mean()))
             cells = random.choice(values.size, count, p=weights / weights.sum())
             rows, columns = np.unravel_index(cells, values.shape)
-            parts.append((items[allowed[items]][rows], features[columns], values[rows, columns]))
+            item, feature, label = items[kept][rows], features[columns], values[rows, columns]
+            parts.append((item, feature, label))
         item, feature, label = map(np.concatenate, zip(*parts, strict=True))
         return Examples(item, feature, label.astype(np.float32))
 
