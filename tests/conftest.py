@@ -70,16 +70,24 @@ def new_store(server):
     return opened
 
 
-@pytest.fixture
-def db(new_store, monkeypatch):
+@pytest.fixture(scope="session")
+def starter_template(new_store):
     with new_store() as db:
+        import_starter(db)
+        db.close()
+        yield db.name
+
+
+@pytest.fixture
+def db(new_store, starter_template, request, monkeypatch):
+    """An empty store, unless the test also uses `starter`. Copying is quicker than importing."""
+    with new_store(starter_template if "starter" in request.fixturenames else "postgres") as db:
         monkeypatch.setenv("INDUCTDB_URL", db.url)
         yield db
 
 
 @pytest.fixture
 def starter(db):
-    import_starter(db)
     return db
 
 

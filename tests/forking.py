@@ -3,6 +3,7 @@
 Importing those is most of a short command's time. InductDB itself is imported afresh in each.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,8 +15,9 @@ from functools import partialmethod
 from pathlib import Path
 
 LIBRARIES = """pandas pyarrow.csv sqlalchemy.dialects.postgresql psycopg pydantic_settings typer
-scipy.stats matplotlib.figure jinja2 inflect celery celery.worker uvicorn torch
-transformers.modeling_utils"""
+scipy.stats matplotlib.figure jinja2 inflect celery celery.worker kombu.transport.pgmq uvicorn
+alembic.command torch transformers.modeling_utils transformers.models.auto.modeling_auto
+transformers.models.auto.tokenization_auto"""
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(LIBRARIES.split())
 
@@ -58,6 +60,7 @@ def run_command(words, folder, input):
 
 
 def _main(words, folder, environment, streams):
+    gc.freeze()  # A search for cycles would copy all of the libraries' memory.
     for number, (stream, mode) in enumerate(zip(streams, "raa", strict=True)):
         with stream.open(mode) as file:
             os.dup2(file.fileno(), number)

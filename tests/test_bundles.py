@@ -178,6 +178,7 @@ def test_a_damaged_bundle_stores_nothing(lab, tmp_path, file, old, new, message)
     assert count(lab, "stimuli") == before
 
 
+@pytest.mark.xdist_group("public")
 def test_public_data_is_passed_on_only_where_its_terms_allow(public, new_store, tmp_path):
     for name in ("bhatia2023-ratings", "isc-ci-2a", "leuven-similarity"):
         with pytest.raises(InputError, match="no right to pass it on"):

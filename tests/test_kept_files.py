@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from inductdb import store, workers
 from inductdb.store.errors import InductDBError, InputError
+from inductdb.store.formats.folders import filling
 
 from .frozen import freeze
 from .helpers import arguments, norms
@@ -65,8 +66,9 @@ def test_the_demo_replaces_its_own_files_and_no_others(server, tmp_path):
     with pytest.raises(InputError, match=r"norms\.csv"):
         workers.demo(tmp_path)
     assert contents(tmp_path) == {"norms.csv": b"mine"}
-    for _ in range(2):
-        workers.demo(out := tmp_path / "demo")
+    with filling(out := tmp_path / "demo", "demo") as draft:
+        (draft / "norms.csv").write_text("an earlier demo's")
+    workers.demo(out)
     assert (out / "norms.csv").read_text().startswith("item,")
 
 

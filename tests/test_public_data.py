@@ -187,7 +187,7 @@ def test_reproduce_computes_both_papers_with_our_own_models(db, shared, tmp_path
     monkeypatch.setenv("INDUCTDB_DATA", str(shared / "data"))
     judge = save(tmp_path / "nli", *tiny_classifier(labels=["entailment", "not"]))
     monkeypatch.setattr(paper_models, "NLI_JUDGES", [judge, tmp_path / "absent"])
-    monkeypatch.setattr(paper_models, "train_isc_ci", partial(workers.train_isc_ci, networks=2))
+    monkeypatch.setattr(paper_models, "train_isc_ci", partial(workers.train_isc_ci, networks=1))
     missing = workers.reproduce(db, tmp_path / "out", also="nli")
     assert [command.split()[-1] for command in missing["command"]] == [
         "verifier",
