@@ -1,5 +1,7 @@
 """`exclude`, on imported answers. `test_studies.py` has a study's flags."""
 
+from itertools import chain, product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,6 +111,30 @@ def test_an_import_says_when_it_counts_an_excluded_persons_new_answers(db):
     store.exclude(db, "s", "a")
     summary = store.import_responses(db, given.query("id >= 4"), "s")
     assert "2 responses of excluded people count" in str(summary)
+
+
+@pytest.mark.parametrize("was_out", [False, True])
+def test_marks_in_a_file_that_spans_two_versions_mean_what_they_do_in_one(db, was_out):
+    store.import_arguments(db, STIMULI.assign(id=range(6)).iloc[[0, 1]], "s")
+    store.import_arguments(db, STIMULI.assign(id=range(6)).iloc[[0, 2]], "s")
+    marks = list(product([True, False, None], repeat=2))  # Of the two rows that one version lacks.
+    given = answers(people := range(len(marks)))
+    if was_out:
+        store.import_responses(db, given.query("id == 0").assign(excluded=True), "s")
+    summary = store.import_responses(
+        db, given.query("id in (1, 2)").assign(excluded=[*chain(*marks)], value=range(18)), "s"
+    )
+    stored = db.column("SELECT excluded FROM response_history WHERE id <> '0' ORDER BY value")
+    assert stored == [was_out if mark is None else mark for n in people for mark in marks[n]]
+    assert ("6 responses of excluded people count" in str(summary)) == was_out
+    assert ("people" in str(summary)) == was_out
+
+
+def test_an_import_says_that_someone_who_returns_is_still_excluded(two_studies):
+    store.exclude(db := two_studies, "s", "b")
+    store.remove_participant(db, "s", "b", allow_return=True)
+    summary = store.import_responses(db, answers("ab"), "s", factors="study=pilot")
+    assert "6 responses are excluded with their people" in str(summary)
 
 
 def test_someone_who_was_removed_is_not_said_to_be_excluded(two_studies):

@@ -14,7 +14,6 @@ from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES, SET_ROWS
 from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
-from inductdb.store.entities.sessions import mark_sessions
 
 MARK_ANSWERS = """
 UPDATE store.set_responses r SET excluded = mark
@@ -58,15 +57,6 @@ def mark_answers(db: Database, versions: Sequence[Entry], answers: pd.DataFrame)
         ids = [entry.id for entry in versions]
         with joining_many_rows(db):
             db.execute(MARK_ANSWERS, [*columns, ids, ids])
-
-
-def mark_people(
-    db: Database, entry: Entry, versions: Sequence[Entry], people: list[int], excluded: bool
-) -> None:
-    """Whoever has this mark on all their answers in one version gets it in all the others."""
-    people = wholly(db, [entry], people, excluded)
-    mark_all(db, versions, people, excluded)
-    mark_sessions(db, people, excluded)
 
 
 def mark_all(

@@ -11,6 +11,9 @@ from inductdb.store.db.statements import among
 from inductdb.store.entities import exclusions
 from inductdb.store.entities.catalogue import Entry
 
+ExcludedAnswers = dict[int, list[str] | None]
+"""For each of some people, their excluded answers as `REPEAT ID`, or None if the person is out."""
+
 
 def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: bool) -> None:
     """Call it before their answers are deleted."""
@@ -37,8 +40,8 @@ def barred(db: Database, set_name: str) -> list[int]:
     return db.column(query.filter_by(set_name=set_name, may_return=False))
 
 
-def excluded_at_removal(db: Database, set_name: str) -> dict[int, list[str] | None]:
-    """For those who may return, the answers that were excluded, or None if the person was."""
+def excluded_at_removal(db: Database, set_name: str) -> ExcludedAnswers:
+    """Of those who may return."""
     query = select(*REMOVED_PARTICIPANTS.c["participant", "excluded_answers"])
     return dict(db.rows(query.filter_by(set_name=set_name, may_return=True)))
 

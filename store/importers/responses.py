@@ -96,21 +96,16 @@ def import_responses(
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
         people = given["participant"].unique().tolist()
-        added = [
-            add_responses(db, versions, versions.indexes[n], given[given["entry"] == n], reattach)
-            for n in np.unique(given["entry"])
-        ]
+        new, marks = add_responses(db, versions, given, reattach)
         if not given["new"].all():
             drop_unused_cells(db, name)
         note_returned(db, name, people)
         passed = given["participant"][given["passed"]].unique().tolist()
         still_out = passed and answers_marked(db, versions.entries, passed, excluded=True)
-    new = pd.concat([responses for responses, _ in added] or [given.assign(was_out=False)])
     left_out["responses to rows that have changed since (see --reattach)"] = behind
     left_out["responses that are stored already"] = len(given) - len(new) - behind
     unused = arrivals.unused_columns()
     left_out[f"other columns ({listing(unused, MOST_COLUMNS)})"] = len(unused)
-    marks = [mark for _, changed in added for mark in changed]
     summary = _summary(versions, matches, new, marks)
     summary.stored["stored responses with new details"] = arrivals.annotated
     summary.stored["stored responses moved to another person"] = arrivals.moved
@@ -126,8 +121,8 @@ def _on_excluded(theirs: pd.DataFrame) -> Iterator[str]:
     out = int(theirs["excluded"].astype(bool).sum())
     if out:
         yield (
-            f"{out:,} responses are excluded with their people. To count these alone, run "
-            "`inductdb exclude ID --lift` with a --factor that picks them."
+            f"{out:,} responses are excluded with their people. `inductdb exclude ID --lift` lets "
+            "all of a person's answers count, or with --factor, some."
         )
     if counted := len(theirs) - out:
         yield f"{counted:,} responses of excluded people count, as the file says false for them."
