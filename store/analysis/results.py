@@ -21,7 +21,7 @@ from inductdb.store.entities.labels import current_models
 from inductdb.store.entities.responses import RESPONSE_TYPES, raters
 from inductdb.store.entities.scores import keys_of, scores_of, set_models
 from inductdb.store.entities.spaces.kinds import open_space
-from inductdb.store.errors import InputError, unknown
+from inductdb.store.errors import InputError, listing, unknown
 from inductdb.store.formats.table import header_key
 from inductdb.store.language.names import several
 from inductdb.store.language.sentences import BLANK_NOTE
@@ -73,21 +73,23 @@ class Results:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A column for each model. One that has not finished is left out, or if wanted, refused."""
-        columns, name = {}, self.entry.pinned_name
+        columns, unfinished, name = {}, [], self.entry.pinned_name
         with progress("Reading scores", len(self.models)) as advance:
-            read = {}
             for label in self.models.index:
-                read[label] = self.scores_of(label)
+                if (found := self.scores_of(label)) is None:
+                    unfinished.append(label)
+                else:
+                    columns[label] = found
                 advance(1)
-        for label, found in read.items():
-            if found is not None:
-                columns[label] = found
-            elif several(self.wanted):
-                raise InputError(
-                    f"{label} has not scored all of {name}. Run: inductdb score {name} -m {label}"
-                )
-            else:
-                log.info("%s has not scored all of %s, and is left out.", label, self.entry.name)
+        if unfinished and several(self.wanted):
+            label = unfinished[0]
+            raise InputError(
+                f"{label} has not scored all of {name}. Run: inductdb score {name} -m {label}"
+            )
+        if unfinished:
+            log.info(
+                "Left out for not scoring all of %s: %s.", self.entry.name, listing(unfinished)
+            )
         return pd.DataFrame(columns, self.rows.index)
 
     def scores_of(self, label: str) -> pd.Series | None:
