@@ -88,6 +88,7 @@ def db(new_store, starter_template, request, monkeypatch):
 
 @pytest.fixture
 def starter(db):
+    """Asking for it is what makes `db` a copy of `starter_template`."""
     return db
 
 

@@ -38,7 +38,17 @@ from .helpers import everything
 MINUTES = float(os.environ.get("INVARIANT_MINUTES", 0))
 ITEMS = ["ant", "bee", "cat", "dog", "eel", "fox"]
 REFUSED = (InductDBError, psycopg.errors.InsufficientPrivilege)
-ACTIONS = {"add set", "respond", "predict", "score", "fit", "remove", "back up", "restore"}
+ACTIONS = {
+    "add set",
+    "respond",
+    "exclude",
+    "predict",
+    "score",
+    "fit",
+    "remove",
+    "back up",
+    "restore",
+}
 PEOPLE, ROWS = "pqr", 12
 
 users, seeds = st.integers(0, 1), st.integers(0, 2)
@@ -171,6 +181,7 @@ class Lab(RuleBasedStateMachine):
         for name, variant in [("s", 0), ("t", 1)]:
             self.import_arguments((user + variant) % 2, name, variant, range(ROWS))
             self.import_responses(name, None, "pq", range(ROWS), None, False)
+        self.exclude("t", "q", lift=False)
 
     @rule(user=users, name=spaces, variant=seeds)
     def import_norms(self, user, name, variant):
