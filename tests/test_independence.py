@@ -47,13 +47,18 @@ def test_scoring_another_set_brings_no_lapsed_model_back(starter, change):
     assert_frame_equal(store.evaluate(starter, "mine"), before)
 
 
-def test_a_model_is_not_judged_on_the_rows_that_another_set_happens_to_share(starter):
+def test_a_model_is_not_judged_on_the_rows_that_another_set_happens_to_share(starter, caplog):
     rows = store.table(starter, "arguments", "starter").assign(rating=np.arange(14) % 5)
     store.import_arguments(starter, rows, "mine")
     store.import_arguments(starter, rows[:5], "theirs")
     workers.score(starter, "theirs", "overlap")
     with pytest.raises(InductDBError, match="has not scored all of mine"):
         store.evaluate(starter, "mine", models="overlap")
+    workers.score(starter, "mine", "scm")
+    workers.score(starter, "mine", "overlap", queue=True)
+    caplog.set_level("INFO", "inductdb")
+    assert list(store.evaluate(starter, "mine")["model"]) == ["scm:space=starter"]
+    assert "finished them on mine: 'overlap:space=starter'." in caplog.text
 
 
 def test_a_model_is_named_as_it_was_for_scoring_or_by_what_tells_it_apart(starter):

@@ -88,7 +88,9 @@ class Results:
             )
         if unfinished:
             log.info(
-                "Left out for not scoring all of %s: %s.", self.entry.name, listing(unfinished)
+                "Left out until `inductdb score` has finished them on %s: %s.",
+                self.entry.name,
+                listing(map(repr, unfinished)),
             )
         return pd.DataFrame(columns, self.rows.index)
 
