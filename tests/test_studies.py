@@ -334,6 +334,16 @@ def test_a_participant_is_removed_by_their_own_id_and_stays_out(db, link):
     assert Participant(link, "A1").deal["status"] == "closed"
 
 
+def test_whoever_returns_to_a_study_is_excluded_until_that_is_lifted(db, link):
+    Participant(link, "A1").finish()
+    store.exclude(db, "set", "A1")
+    for counted in (0, 6):
+        store.remove_participant(db, "set", "A1", allow_return=True)
+        Participant(link, "A1").finish()
+        assert count(db, "responses") == counted
+        store.exclude(db, "set", "A1", lift=True)
+
+
 def test_a_study_goes_on_from_a_backup(db, link, new_store, spawn, tmp_path):
     (person := Participant(link, "1")).answer(person.rows[0], 1)
     store.backup(db, tmp_path / "lab.backup")

@@ -15,6 +15,9 @@ from inductdb.store.db.schema import SET_RESPONSES, SET_ROWS
 from inductdb.store.db.statements import among
 from inductdb.store.entities.catalogue import Entry
 
+ExcludedAnswers = dict[int, list[str] | None]
+"""For each of some people, their excluded answers as `REPEAT ID`, or None if the person is out."""
+
 MARK_ANSWERS = """
 UPDATE store.set_responses r SET excluded = mark
 FROM unnest(%s::text[], %s::bigint[], %s::int[], %s::float8[], %s::bool[])
@@ -45,7 +48,7 @@ def answers_marked(
     query = query.join(SET_ROWS, same_row).where(
         _given_by(people, versions), SET_RESPONSES.c.excluded == excluded
     )
-    return dict(db.rows(query.group_by(SET_RESPONSES.c.participant)))
+    return dict(db.rows(query.group_by(SET_RESPONSES.c.participant))) if people else {}
 
 
 def mark_answers(db: Database, versions: Sequence[Entry], answers: pd.DataFrame) -> None:
@@ -65,13 +68,14 @@ def mark_all(
     people: list[int],
     excluded: bool,
     cells: list[int] | None = None,
-) -> None:
-    """Mark all of their answers, or all that are in some cells."""
+) -> int:
+    """Mark all of their answers, or all that are in some cells. Returns how many people changed."""
     theirs = update(SET_RESPONSES).where(_given_by(people, versions))
     if cells is not None:
         theirs = theirs.where(among(SET_RESPONSES.c.cell, cells))
-    if people:
-        db.execute(theirs.filter_by(excluded=not excluded).values(excluded=excluded))
+    changed = theirs.filter_by(excluded=not excluded).values(excluded=excluded)
+    whose = changed.returning(SET_RESPONSES.c.participant).cte().c.participant
+    return int(db.value(select(func.count(whose.distinct())))) if people else 0
 
 
 def _given_by(people: list[int], versions: Sequence[Entry]) -> ColumnElement[bool]:

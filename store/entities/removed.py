@@ -11,24 +11,12 @@ from inductdb.store.db.statements import among
 from inductdb.store.entities import exclusions
 from inductdb.store.entities.catalogue import Entry
 
-ExcludedAnswers = dict[int, list[str] | None]
-"""For each of some people, their excluded answers as `REPEAT ID`, or None if the person is out."""
-
 
 def note_removed(db: Database, versions: Sequence[Entry], who: int, may_return: bool) -> None:
     """Call it before their answers are deleted."""
-
-    def marked(excluded: bool) -> set[str]:
-        return set(exclusions.answers_marked(db, versions, [who], excluded).get(who, []))
-
+    excluded = excluded_so_far(db, versions, [who], with_stored=True).get(who, [])
     person = {"set_name": versions[0].name, "participant": who}
-    forgetting = delete(REMOVED_PARTICIPANTS).filter_by(**person)
-    before = db.row(forgetting.returning(REMOVED_PARTICIPANTS.c.excluded_answers))
-    excluded: list[str] | None = before.excluded_answers if before else []
-    if exclusions.wholly(db, versions, [who], excluded=True):
-        excluded = None
-    elif excluded is not None:
-        excluded = sorted(set(excluded) - marked(excluded=False) | marked(excluded=True))
+    db.execute(delete(REMOVED_PARTICIPANTS).filter_by(**person))
     if excluded != [] or not may_return:
         facts = {"may_return": may_return, "excluded_answers": excluded}
         db.execute(insert(REMOVED_PARTICIPANTS).values(**person, **facts))
@@ -40,10 +28,25 @@ def barred(db: Database, set_name: str) -> list[int]:
     return db.column(query.filter_by(set_name=set_name, may_return=False))
 
 
-def excluded_at_removal(db: Database, set_name: str) -> ExcludedAnswers:
-    """Of those who may return."""
+def excluded_so_far(
+    db: Database, versions: Sequence[Entry], people: list[int], with_stored: bool
+) -> exclusions.ExcludedAnswers:
+    """Which of the people are excluded as a whole, and what was excluded of others at a removal.
+
+    `with_stored` adds the marks on single answers that are in the store now.
+    """
     query = select(*REMOVED_PARTICIPANTS.c["participant", "excluded_answers"])
-    return dict(db.rows(query.filter_by(set_name=set_name, may_return=True)))
+    query = query.filter_by(set_name=versions[0].name)
+    removed = dict(db.rows(query.where(among(REMOVED_PARTICIPANTS.c.participant, people))))
+    lifted = exclusions.answers_marked(db, versions, list(removed), excluded=False)
+    stored = exclusions.answers_marked(db, versions, people, excluded=True) if with_stored else {}
+    found: exclusions.ExcludedAnswers = {}
+    for who in removed | stored:
+        kept = set(removed.get(who) or ()).difference(lifted.get(who, ()))
+        found[who] = sorted(kept.union(stored.get(who, ())))
+    whole = exclusions.wholly(db, versions, people, excluded=True)
+    whole += [who for who, answers in removed.items() if answers is None and who not in lifted]
+    return found | dict.fromkeys(whole)
 
 
 def note_returned(db: Database, set_name: str, people: list[int]) -> None:

@@ -18,7 +18,7 @@ from inductdb.store.formats.reader import Source
 from inductdb.store.importers.answers.arrivals import Arrivals
 from inductdb.store.importers.answers.factors import parse_factors
 from inductdb.store.importers.answers.layout import Layout
-from inductdb.store.importers.answers.merging import add_responses
+from inductdb.store.importers.answers.merging import Added, add_responses
 from inductdb.store.importers.answers.placing import placed
 from inductdb.store.importers.answers.rows import answer_rows
 from inductdb.store.importers.matching import Match, Versions
@@ -96,28 +96,34 @@ def import_responses(
         if len(versions.entries) > 1 and not reattach:
             given, behind = placed(db, versions, matches, given)
         people = given["participant"].unique().tolist()
-        new, marks = add_responses(db, versions, given, reattach)
+        added = add_responses(db, versions, given, reattach)
         if not given["new"].all():
             drop_unused_cells(db, name)
         note_returned(db, name, people)
         passed = given["participant"][given["passed"]].unique().tolist()
         still_out = passed and answers_marked(db, versions.entries, passed, excluded=True)
     left_out["responses to rows that have changed since (see --reattach)"] = behind
-    left_out["responses that are stored already"] = len(given) - len(new) - behind
+    left_out["responses that are stored already"] = len(given) - len(added.new) - behind
     unused = arrivals.unused_columns()
     left_out[f"other columns ({listing(unused, MOST_COLUMNS)})"] = len(unused)
-    summary = _summary(versions, matches, new, marks)
+    summary = _summary(versions, matches, added.new, added.marks)
     summary.stored["stored responses with new details"] = arrivals.annotated
     summary.stored["stored responses moved to another person"] = arrivals.moved
     summary.changed |= bool(arrivals.annotated or arrivals.moved)
-    summary.notes += [*arrivals.notes, *_on_excluded(new[new["was_out"]])]
+    summary.notes += [*arrivals.notes, *_on_excluded(added)]
     if still_out:
         summary.notes.append("A false in this file lifts no exclusion, unless --exclude names it.")
     return replace(summary, left_out=dict(left_out), dry_run=dry_run)
 
 
-def _on_excluded(theirs: pd.DataFrame) -> Iterator[str]:
-    """What became of the new answers of people who were excluded."""
+def _on_excluded(added: Added) -> Iterator[str]:
+    """What became of people who were, or are now, excluded as a whole."""
+    elsewhere = "People whose answers to the rows of other versions"
+    if added.out_elsewhere:
+        yield f"{elsewhere} are excluded too, as all their others are: {added.out_elsewhere:,}."
+    if added.back_elsewhere:
+        yield f"{elsewhere} count again too, as all their others do: {added.back_elsewhere:,}."
+    theirs = added.new[added.new["participant"].isin(added.excluded_people)]
     out = int(theirs["excluded"].astype(bool).sum())
     if out:
         yield (

@@ -1,5 +1,7 @@
 """Adding responses to those that a set has, so that none is lost or counted twice."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -7,45 +9,55 @@ from inductdb.store.db.bulk import copy_numbers
 from inductdb.store.db.database import Database
 from inductdb.store.db.schema import SET_RESPONSES
 from inductdb.store.entities import exclusions
-from inductdb.store.entities.removed import ExcludedAnswers, excluded_at_removal
+from inductdb.store.entities.removed import excluded_so_far
 from inductdb.store.entities.responses import RESPONSE_TYPES, stored_responses
-from inductdb.store.entities.sessions import mark_sessions
 from inductdb.store.entities.versions import carry_responses, same_rows
 from inductdb.store.errors import InputError
+from inductdb.store.importers.answers import marking
 from inductdb.store.importers.matching import Versions
 from inductdb.store.importers.set_index import SetIndex
 
 KEY = ["position", "participant", "repeat"]
 
 
-def add_responses(
-    db: Database, versions: Versions, given: pd.DataFrame, reattach: bool
-) -> tuple[pd.DataFrame, list[bool]]:
-    """Store what is new. Nobody's exclusion depends on which version is stored first.
+@dataclass(frozen=True)
+class Added:
+    new: pd.DataFrame
+    """The responses that were not stored before."""
+    marks: list[bool]
+    """The new `excluded` of each stored response whose mark changed."""
+    excluded_people: list[int]
+    """Those who were excluded as a whole before the import."""
+    out_elsewhere: int = 0
+    """How many people's answers to the rows of other versions were excluded too."""
+    back_elsewhere: int = 0
+    """And how many people's count again."""
 
-    Returns the new responses, with whether each one's person `was_out`, and the new `excluded` of
-    each stored one whose mark changed.
-    """
+
+def add_responses(db: Database, versions: Versions, given: pd.DataFrame, reattach: bool) -> Added:
+    """Store what is new. Nobody's exclusion depends on which version is stored first."""
     if given.empty:
-        return given.assign(was_out=False), []
+        return Added(given, [], [])
+    given = marking.without_disagreement(versions, given)
     people = given["participant"].unique().tolist()
-    were_out = exclusions.wholly(db, versions.entries, people, excluded=True)
-    before = excluded_at_removal(db, versions.named.entry.name)
-    if reattach:
-        before |= exclusions.answers_marked(db, versions.entries, people, excluded=True)
-    before |= dict.fromkeys(were_out)
-
-    added = [
+    before = excluded_so_far(db, versions.entries, people, with_stored=reattach)
+    excluded_people = [who for who, answers in before.items() if answers is None]
+    parts = [
         _add_to_version(db, versions, versions.indexes[entry_id], answers, before, reattach)
         for entry_id, answers in given.groupby("entry")
     ]
-    new, marked = (pd.concat(parts, ignore_index=True) for parts in zip(*added, strict=True))
+    new, marked = (pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True))
+
     out = {*new["participant"][new["excluded"]], *marked["participant"][marked["excluded"]]}
-    back = set(marked["participant"][~marked["excluded"]]).intersection(were_out)
-    _mark_people(db, versions, given[given["participant"].isin(out)], excluded=True)
-    _mark_people(db, versions, given[given["participant"].isin(back)], excluded=False)
-    new["was_out"] = new["participant"].isin([who for who in before if before[who] is None])
-    return new, marked["excluded"].tolist()
+    out &= set(given["participant"][given["excluded"].fillna(False)])  # Not by inheriting a mark.
+    back = set(marked["participant"][~marked["excluded"]]).intersection(excluded_people)
+    return Added(
+        new,
+        marked["excluded"].tolist(),
+        excluded_people,
+        out_elsewhere=marking.mark_people(db, versions, given, out, excluded=True),
+        back_elsewhere=marking.mark_people(db, versions, given, back, excluded=False),
+    )
 
 
 def _add_to_version(
@@ -53,17 +65,22 @@ def _add_to_version(
     versions: Versions,
     index: SetIndex,
     given: pd.DataFrame,
-    before: ExcludedAnswers,
+    before: exclusions.ExcludedAnswers,
     reattach: bool,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """And to the later ones that have the same rows. Returns as `_compared` does."""
+    """Store answers in one version, and in the later ones that have the same rows.
+
+    Returns those that are new, and the stored ones that got another `excluded`.
+    """
     entry, later = index.entry, versions.after(index.entry)
     people = given["participant"].unique().tolist()
     if later:  # An answer that went to a later version first is the same answer.
         with same_rows(db, entry, later):
             carry_responses(db, entry, people)
     new, marked = _compared(index, given, stored_responses(db, entry.id, people))
-    new["excluded"] = new["excluded"].fillna(_inherited(index, new, before)).astype(bool)
+    inherited = marking.inherited(index, new, before)
+    new["excluded"] = new["excluded"].fillna(inherited).astype(bool)
+    spreading = pd.concat([marked, new[new["excluded"] | inherited]]) if reattach else marked
     new = new.sort_values(KEY)  # The index takes them fastest in its own order.
     columns = {name: new[name].to_numpy(kind) for name, kind in RESPONSE_TYPES.items()}
     entry_ids = {"entry_id": np.full(len(new), entry.id, np.int32)}
@@ -71,33 +88,10 @@ def _add_to_version(
     for version in later:
         with same_rows(db, version, [entry]):
             carry_responses(db, version, people)
-
-    spreading = pd.concat([marked, new[new["excluded"]]]) if reattach else marked
     exclusions.mark_answers(
         db, versions.entries, spreading.assign(id=index.ids[spreading["position"]])
     )
     return new, marked
-
-
-def _inherited(index: SetIndex, new: pd.DataFrame, before: ExcludedAnswers) -> pd.Series:
-    """Which answers are an excluded person's, or replace an answer that was excluded."""
-    found = new["participant"].isin(list(before))
-    partly = {who: answers for who, answers in before.items() if answers is not None}
-    for who, theirs in new[new["participant"].isin(list(partly))].groupby("participant"):
-        answers = theirs["repeat"].astype("str") + " " + index.ids[theirs["position"]]
-        found[theirs.index] = answers.isin(partly[who])
-    return found
-
-
-def _mark_people(db: Database, versions: Versions, given: pd.DataFrame, excluded: bool) -> None:
-    """Whoever has this mark all through the versions of their given answers gets it in the rest."""
-    mixed: set[int] = set()
-    for entry_id, column in given.groupby("entry")["participant"]:
-        entry, people = versions.indexes[entry_id].entry, column.unique().tolist()
-        mixed |= set(people).difference(exclusions.wholly(db, [entry], people, excluded))
-    people = [who for who in given["participant"].unique().tolist() if who not in mixed]
-    exclusions.mark_all(db, versions.entries, people, excluded)
-    mark_sessions(db, people, excluded)
 
 
 def _compared(
